@@ -1,0 +1,138 @@
+//! Sorting by a fixed network, and what sorted values give: quantiles and entropy.
+
+use super::{Lanes, exponent_and_mantissa, ln, splat, vectorised};
+use fearless_simd::prelude::*;
+
+/// Values that are sorted together in registers.
+const BLOCK: usize = 16;
+
+/// The length of scratch that sorting `len` values needs.
+pub fn padded_len(len: usize) -> usize {
+    len.next_power_of_two().max(BLOCK)
+}
+
+/// Compare-exchanges by constant index, which keeps a block in registers.
+macro_rules! network {
+    ($v:ident: $($low:literal $high:literal),*) => { $( ($v[$low], $v[$high]) = ($v[$low].min($v[$high]), $v[$low].max($v[$high])); )* };
+}
+
+/// Green's 60-comparator network.
+#[inline(always)]
+fn sort_block<S: Simd>(v: &mut [Lanes<S>; BLOCK]) {
+    network!(v: 0 1, 2 3, 4 5, 6 7, 8 9, 10 11, 12 13, 14 15, 0 2, 1 3, 4 6, 5 7, 8 10, 9 11, 12 14, 13 15);
+    network!(v: 0 4, 1 5, 2 6, 3 7, 8 12, 9 13, 10 14, 11 15, 0 8, 1 9, 2 10, 3 11, 4 12, 5 13, 6 14, 7 15);
+    network!(v: 5 10, 6 9, 3 12, 13 14, 7 11, 1 2, 4 8, 1 4, 7 13, 2 8, 11 14, 5 6, 9 10, 2 4, 11 13, 3 8, 7 12);
+    network!(v: 6 8, 10 12, 3 5, 7 9, 3 4, 5 6, 7 8, 9 10, 11 12, 6 7, 8 9);
+}
+
+/// Sorts a block that rises and then falls, or the reverse.
+#[inline(always)]
+fn finish_block<S: Simd>(v: &mut [Lanes<S>; BLOCK]) {
+    network!(v: 0 8, 1 9, 2 10, 3 11, 4 12, 5 13, 6 14, 7 15, 0 4, 1 5, 2 6, 3 7, 8 12, 9 13, 10 14, 11 15);
+    network!(v: 0 2, 1 3, 4 6, 5 7, 8 10, 9 11, 12 14, 13 15, 0 1, 2 3, 4 5, 6 7, 8 9, 10 11, 12 13, 14 15);
+}
+
+/// Sorts `x` into the start of `sorted`, which is [`padded_len`] long: blocks first, then bitonic merges.
+pub fn sort<S: Simd>(simd: S, x: &[Lanes<S>], sorted: &mut [Lanes<S>]) {
+    vectorised!(simd, {
+        let (whole, rest) = x.as_chunks::<BLOCK>();
+        let blocks = sorted.as_chunks_mut::<BLOCK>().0;
+        for (source, target) in whole.iter().zip(&mut *blocks) {
+            let mut block = *source;
+            sort_block::<S>(&mut block);
+            *target = block;
+        }
+        if whole.len() < blocks.len() {
+            blocks[whole.len()..].fill([splat(simd, f64::INFINITY); BLOCK]);
+            blocks[whole.len()][..rest.len()].copy_from_slice(rest);
+            sort_block::<S>(&mut blocks[whole.len()]);
+        }
+        let mut run = 2;
+        while run <= blocks.len() {
+            for run in blocks.chunks_exact_mut(run) {
+                merge(simd, run);
+            }
+            run *= 2;
+        }
+    })
+}
+
+#[inline(always)]
+fn merge<S: Simd>(_: S, run: &mut [[Lanes<S>; BLOCK]]) {
+    let mut distance = run.len() / 2;
+    if let [a, b, c, d] = run {
+        // Two stages a pass halve the loads and stores.
+        for i in 0..BLOCK {
+            let mut v = [a[i], b[i], c[BLOCK - 1 - i], d[BLOCK - 1 - i]];
+            network!(v: 0 3, 1 2, 0 1, 2 3);
+            [a[i], b[i], c[BLOCK - 1 - i], d[BLOCK - 1 - i]] = v;
+        }
+        distance = 0;
+    } else if let [a, b, c, d, e, f, g, h] = run {
+        for (i, j) in (0..BLOCK).zip((0..BLOCK).rev()) {
+            let mut v = [a[i], b[i], c[i], d[i], e[j], f[j], g[j], h[j]];
+            network!(v: 0 7, 1 6, 2 5, 3 4, 0 2, 1 3, 4 6, 5 7, 0 1, 2 3, 4 5, 6 7);
+            [a[i], b[i], c[i], d[i], e[j], f[j], g[j], h[j]] = v;
+        }
+        distance = 0;
+    } else {
+        let (low, high) = run.split_at_mut(distance);
+        for (low, high) in low.as_flattened_mut().iter_mut().zip(high.as_flattened_mut().iter_mut().rev()) {
+            (*low, *high) = (low.min(*high), low.max(*high));
+        }
+        distance /= 2;
+    }
+    while distance > 0 {
+        for part in run.chunks_exact_mut(2 * distance) {
+            let (low, high) = part.as_flattened_mut().split_at_mut(distance * BLOCK);
+            for (low, high) in low.iter_mut().zip(high) {
+                (*low, *high) = (low.min(*high), low.max(*high));
+            }
+        }
+        distance /= 2;
+    }
+    for target in run {
+        let mut block = *target;
+        finish_block::<S>(&mut block);
+        *target = block;
+    }
+}
+
+/// Hazen's quantile: the k-th smallest value sits at (k - 0.5) / n.
+#[inline(always)]
+pub fn quantile<S: Simd>(sorted: &[Lanes<S>], share: f64) -> Lanes<S> {
+    let position = (share * sorted.len() as f64 - 0.5).max(0.0);
+    let below = position as usize;
+    (sorted[(below + 1).min(sorted.len() - 1)] - sorted[below]).mul_add(position - below as f64, sorted[below])
+}
+
+/// The entropy in bits of 256 bins over 0..1. Overwrites the sorted values.
+///
+/// With counts c, the sum of c log c is the logarithm of the product of each value's own count. Equal bins are
+/// neighbours once sorted, so that product needs no histogram, and only one logarithm.
+pub fn entropy<S: Simd>(simd: S, sorted: &mut [Lanes<S>]) -> Lanes<S> {
+    vectorised!(simd, {
+        let (zero, one, n) = (splat(simd, 0.0), splat(simd, 1.0), sorted.len() as f64);
+        // First pass: each value becomes the position at which its bin starts.
+        let (mut previous, mut start, mut position) = (-one, zero, zero);
+        for value in sorted.iter_mut() {
+            let bin = (*value * 255.0 + 0.5).max(zero).min(splat(simd, 255.0)).floor();
+            start = bin.simd_eq(previous).select(start, position);
+            (*value, previous, position) = (start, bin, position + one);
+        }
+        // Second pass, backwards: a bin ends where the next one starts.
+        let (mut end, mut next_start, mut product, mut exponent) = (position, position, one, zero);
+        // Counts are at most 2^16, so 32 of them cannot overflow the product.
+        for block in sorted.rchunks(32) {
+            for &start in block.iter().rev() {
+                end = start.simd_eq(next_start).select(end, next_start);
+                next_start = start;
+                product *= end - start;
+            }
+            let (power, mantissa) = exponent_and_mantissa::<S>(product);
+            (exponent, product) = (exponent + power, mantissa);
+        }
+        let bits = splat(simd, n.log2()) - ln(simd, product).mul_add(std::f64::consts::LOG2_E, exponent) / n;
+        sorted[sorted.len() - 1].simd_eq(zero).select(zero, bits)
+    })
+}

@@ -1,0 +1,143 @@
+//! The tuned path against the reference, at every SIMD level that this processor has.
+
+use crate::kernels::{order, splat};
+use crate::{Extractor, Family, FeatureSet, Schema, reference};
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch};
+use har_signal::{Chain, FilterSettings, Frame, Preset, Windowing};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use std::collections::HashSet;
+
+fn levels() -> Vec<Level> {
+    let best = Level::new();
+    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+    let lower = [best.as_sse2().map(Level::Sse2), best.as_sse4_2().map(Level::Sse4_2), best.as_avx2().map(Level::Avx2)];
+    #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
+    let lower = [None];
+    lower.into_iter().flatten().chain([best]).collect()
+}
+
+fn windowing(len: usize) -> Windowing {
+    Windowing::new(len as f64 / 50.0, 0.5, 50.0).unwrap()
+}
+
+fn noise(seed: u64, len: usize, size: f64) -> Vec<Frame> {
+    let mut random = ChaCha8Rng::seed_from_u64(seed);
+    let mut vector = || [(); 3].map(|()| size * random.gen_range(-0.7..1.0));
+    (0..len).map(|_| Frame::new(vector(), vector(), vector(), vector(), vector())).collect()
+}
+
+fn assert_matches_reference(schema: &Schema, windows: &[&[Frame]], checked: usize) {
+    let expected: Vec<f64> = schema.names().iter().map(|name| reference::feature(windows[checked], name)).collect();
+    for level in levels() {
+        let mut extractor = Extractor::new(schema, windowing(windows[0].len()));
+        extractor.level = level;
+        let found = extractor.extract(windows).unwrap();
+        for ((name, found), expected) in schema.names().iter().zip(found.row(checked)).zip(&expected) {
+            assert!(
+                (found - expected).abs() <= 1e-9 * expected.abs().max(1.0),
+                "{name} at {level:?}: {found}, not {expected}"
+            );
+        }
+        assert_eq!(extractor.extract(&[windows[checked]]).unwrap().row(0), found.row(checked));
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 40, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+    #[test]
+    fn tuned_features_match_the_reference(
+        seed: u64,
+        len in prop_oneof![16..140usize, prop::sample::select(vec![16, 32, 64, 128, 256])],
+        size in prop::sample::select(vec![0.004, 1.0, 30.0]),
+        set in prop::sample::select(vec![FeatureSet::Uci561, FeatureSet::Extended]),
+        gyro: bool,
+        checked in 0..11usize,
+    ) {
+        let frames = noise(seed, 6 * len + 6, size);
+        assert_matches_reference(&Schema::new(set, gyro), &windowing(len).windows(&frames).take(11).collect::<Vec<_>>(), checked);
+    }
+}
+
+#[test]
+fn flat_windows_give_the_documented_values() {
+    let constant = Frame::new([0.1, -0.2, 0.3], [0.0, 0.6, 0.8], [0.0; 3], [0.7, 0.1, 0.0], [0.0; 3]);
+    for frame in [Frame::default(), constant] {
+        assert_matches_reference(&Schema::new(FeatureSet::Extended, true), &[&[frame; 32]], 0);
+    }
+}
+
+#[test]
+fn perfectly_predictable_windows_are_finite() {
+    let alternating: Vec<Frame> =
+        (0..128).map(|t| [if t % 2 == 0 { 1.0 } else { -1.0 }; 3]).map(|v| Frame::new(v, v, v, v, v)).collect();
+    let extractor = Extractor::new(&Schema::new(FeatureSet::Extended, true), windowing(128));
+    assert!(extractor.extract(&[&alternating]).unwrap().iter().all(|value| value.is_finite()));
+    assert!(extractor.extract(&[&alternating[1..]]).is_err());
+}
+
+#[test]
+fn a_family_alone_gives_the_same_values() {
+    let frames = noise(3, 32, 1.0);
+    use Family::*;
+    for family in [Moments, Order, Autoregression, Correlation, Spectrum, Angle, Shape] {
+        let mut schema = Schema::new(FeatureSet::Extended, true);
+        schema.retain(|column| column.family() == family);
+        assert_matches_reference(&schema, &[&frames], 0);
+    }
+}
+
+#[test]
+fn sets_have_their_sizes_and_unique_names() {
+    for (set, sizes) in
+        [(FeatureSet::Uci561, [561, 348]), (FeatureSet::Extended, [1399, 746]), (FeatureSet::Invariant, [259, 140])]
+    {
+        assert_eq!(
+            [true, false].map(|gyro| Schema::new(set, gyro).names().iter().collect::<HashSet<_>>().len()),
+            sizes
+        );
+        assert_eq!(Schema::new(set, true).columns().len(), sizes[0]);
+    }
+}
+
+#[test]
+fn the_network_sorts_every_block_of_zeros_and_ones() {
+    fn check<S: Simd>(simd: S) {
+        let mut sorted = [splat(simd, 0.0); 16];
+        for bits in 0..=u16::MAX {
+            order::sort(simd, &std::array::from_fn::<_, 16, _>(|i| splat(simd, f64::from(bits >> i & 1))), &mut sorted);
+            assert!(sorted.is_sorted_by_key(|lanes| lanes.as_slice()[0]));
+        }
+    }
+    dispatch!(Level::new(), simd => check(simd));
+}
+
+#[test]
+fn invariant_features_ignore_how_the_sensor_is_turned() {
+    let raw: Vec<[f64; 6]> =
+        noise(5, 400, 0.5).iter().map(|frame| std::array::from_fn(|i| frame.as_array()[i])).collect();
+    // A median of each axis is the one stage that does not turn with the sensor.
+    let mut settings = FilterSettings::new(Preset::Standard);
+    settings.median = 1;
+    let features = |set, samples: &[[f64; 6]]| {
+        let frames = Chain::new(&settings, 50.0).unwrap().run(samples);
+        Extractor::new(&Schema::new(set, true), windowing(128))
+            .extract(&windowing(128).windows(&frames).collect::<Vec<_>>())
+            .unwrap()
+    };
+    let mut random = ChaCha8Rng::seed_from_u64(6);
+    for _ in 0..10 {
+        let mut turned = raw.clone();
+        for (a, b) in [(0, 1), (1, 2), (0, 2)] {
+            let (sin, cos) = random.gen_range(0.0..std::f64::consts::TAU).sin_cos();
+            for v in turned.iter_mut().flat_map(|sample| sample.chunks_mut(3)) {
+                (v[a], v[b]) = (cos * v[a] - sin * v[b], sin * v[a] + cos * v[b]);
+            }
+        }
+        let change = |set| (features(set, &raw) - features(set, &turned)).fold(0.0, |worst, d| d.abs().max(worst));
+        assert!(change(FeatureSet::Invariant) < 1e-8 && change(FeatureSet::Extended) > 0.1);
+    }
+}
