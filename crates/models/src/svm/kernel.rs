@@ -1,0 +1,71 @@
+//! Kernel values in blocks, by single-precision matrix multiplication.
+
+use crate::algebra::dot_products;
+use fearless_simd::{Level, dispatch};
+use serde::{Deserialize, Serialize};
+use std::ops::Range;
+use std::sync::LazyLock;
+
+static LEVEL: LazyLock<Level> = LazyLock::new(Level::new);
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Points {
+    pub values: Vec<f32>,
+    pub squared_norms: Vec<f32>,
+}
+
+impl Points {
+    pub fn new(values: Vec<f32>, columns: usize) -> Self {
+        let squared_norms = values.chunks(columns).map(ndarray::aview1).map(|row| row.dot(&row)).collect();
+        Self { values, squared_norms }
+    }
+
+    pub fn gather(values: &[f32], columns: usize, rows: impl Iterator<Item = usize>) -> Self {
+        Self::new(rows.map(|row| &values[row * columns..][..columns]).collect::<Vec<_>>().concat(), columns)
+    }
+
+    pub fn columns(&self) -> usize {
+        self.values.len() / self.squared_norms.len()
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kernel {
+    Linear,
+    Gaussian(f32),
+}
+
+impl Kernel {
+    /// One row for each of `a`, one column for each of `b` within `range`.
+    pub fn between(self, a: &Points, b: &Points, range: Range<usize>) -> Vec<f32> {
+        let (columns, mut out) = (a.columns(), vec![0.0; a.squared_norms.len() * range.len()]);
+        dot_products(&a.values, &b.values[range.start * columns..range.end * columns], columns, &mut out);
+        if let Self::Gaussian(gamma) = self {
+            for (row, &norm) in out.chunks_mut(range.len().max(1)).zip(&a.squared_norms) {
+                dispatch!(*LEVEL, _simd => gaussian(row, norm, &b.squared_norms[range.clone()], gamma));
+            }
+        }
+        out
+    }
+}
+
+#[inline(always)]
+fn gaussian(products: &mut [f32], norm: f32, other_norms: &[f32], gamma: f32) {
+    for (value, other) in products.iter_mut().zip(other_norms) {
+        *value = exp((gamma * (2.0 * *value - norm - other)).clamp(-80.0, 0.0));
+    }
+}
+
+/// `f32::exp` is a call that stops the loop from being vectorised. Good to an ulp or two from -80 to 0.
+#[inline(always)]
+fn exp(x: f32) -> f32 {
+    const ROUNDER: f32 = 12_582_912.0;
+    const LN_2_PARTS: [f32; 2] = [355.0 / 512.0, -2.121_944_4e-4];
+    let shifted = x * std::f32::consts::LOG2_E + ROUNDER;
+    let whole = shifted - ROUNDER;
+    let r = x - whole * LN_2_PARTS[0] - whole * LN_2_PARTS[1];
+    let tail = 1.0 / 24.0 + r * (1.0 / 120.0 + r * (1.0 / 720.0 + r * (1.0 / 5040.0)));
+    let series = 1.0 + r * (1.0 + r * (0.5 + r * (1.0 / 6.0 + r * tail)));
+    series * f32::from_bits(shifted.to_bits().wrapping_add(127) << 23)
+}

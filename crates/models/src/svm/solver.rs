@@ -1,0 +1,203 @@
+//! The two-class dual problem, solved on a small working set at a time.
+//!
+//! Within a working set this is sequential minimal optimisation with second-order pair selection. Whole kernel rows
+//! are computed only for points whose weight then changed, and in batches, which lets matrix multiplication do it.
+
+use super::kernel::{Kernel, Points};
+use crate::Error;
+use std::collections::VecDeque;
+use std::ops::Range;
+
+/// The largest violation of the optimality conditions that is accepted; libsvm's default.
+const TOLERANCE: f64 = 1e-3;
+/// Violators that join the working set from each side in a round.
+const NEWCOMERS: usize = 48;
+const MAX_WORKING_SET: usize = 1024;
+const MAX_ROUNDS: usize = 100_000;
+
+/// Weights are signed, so each lies in `0..=c` (positive class) or `-c..=0`. A residual is label minus margin.
+#[derive(Clone)]
+struct Dual {
+    weights: Vec<f64>,
+    residuals: Vec<f64>,
+    upper: Vec<f64>,
+    c: f64,
+}
+
+impl Dual {
+    fn can_rise(&self, i: usize) -> bool {
+        self.weights[i] < self.upper[i]
+    }
+
+    fn can_fall(&self, i: usize) -> bool {
+        self.weights[i] > self.upper[i] - self.c
+    }
+
+    fn is_free(&self, i: usize) -> bool {
+        self.can_rise(i) && self.can_fall(i)
+    }
+
+    fn subset(&self, members: &[usize]) -> Self {
+        let pick = |values: &[f64]| members.iter().map(|&i| values[i]).collect();
+        Self { weights: pick(&self.weights), residuals: pick(&self.residuals), upper: pick(&self.upper), c: self.c }
+    }
+
+    fn shift(&mut self, change: f64, kernel_row: &[f32]) {
+        self.residuals.iter_mut().zip(kernel_row).for_each(|(residual, &k)| *residual -= change * f64::from(k));
+    }
+
+    /// The worst violators on one side, worst first.
+    fn extremes(&self, sign: f64, eligible: impl Fn(usize) -> bool) -> Vec<(f64, usize)> {
+        let mut found: Vec<_> =
+            (0..self.weights.len()).filter(|&i| eligible(i)).map(|i| (sign * self.residuals[i], i)).collect();
+        let worse = |a: &(f64, usize), b: &(f64, usize)| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1));
+        if found.len() > NEWCOMERS {
+            found.select_nth_unstable_by(NEWCOMERS, worse);
+            found.truncate(NEWCOMERS);
+        }
+        found.sort_unstable_by(worse);
+        found
+    }
+
+    fn optimise(&mut self, kernel: &[f32], tolerance: f64) {
+        let n = self.weights.len();
+        let diagonal: Vec<f32> = kernel.iter().step_by(n + 1).copied().collect();
+        for _ in 0..200 * n {
+            let (mut i, mut top) = (0, f64::MIN);
+            for k in 0..n {
+                if (self.residuals[k] > top) & self.can_rise(k) {
+                    (i, top) = (k, self.residuals[k]);
+                }
+            }
+            let row = &kernel[i * n..][..n];
+            let (mut j, mut widest, mut best_square, mut best_curvature) = (0, 0.0, 0.0, 1.0);
+            for k in 0..n {
+                let gap = if self.can_fall(k) { top - self.residuals[k] } else { 0.0 };
+                let curvature = f64::from(diagonal[i] + diagonal[k] - 2.0 * row[k]) + 1e-12;
+                let square = gap * gap.abs();
+                widest = if gap > widest { gap } else { widest };
+                if square * best_curvature > best_square * curvature.abs() {
+                    (j, best_square, best_curvature) = (k, square, curvature.abs());
+                }
+            }
+            if widest < tolerance {
+                return;
+            }
+            let (headroom, floor) = (self.upper[i] - self.weights[i], self.upper[j] - self.c);
+            let legroom = self.weights[j] - floor;
+            let step = ((top - self.residuals[j]) / best_curvature).min(headroom).min(legroom);
+            self.weights[i] = if step == headroom { self.upper[i] } else { self.weights[i] + step };
+            self.weights[j] = if step == legroom { floor } else { self.weights[j] - step };
+            self.shift(step, row);
+            self.shift(-step, &kernel[j * n..][..n]);
+        }
+    }
+}
+
+/// Kernel rows, of which the oldest are forgotten.
+struct Cache<'a> {
+    points: &'a Points,
+    kernel: Kernel,
+    ranges: &'a [Range<usize>],
+    point_of: Vec<usize>,
+    rows: Vec<Vec<f32>>,
+    ages: VecDeque<usize>,
+    capacity: usize,
+}
+
+impl Cache<'_> {
+    fn gather(&self, members: &[usize]) -> Points {
+        Points::gather(&self.points.values, self.points.columns(), members.iter().map(|&i| self.point_of[i]))
+    }
+
+    /// Computes up to `capacity` rows that are not held.
+    fn load(&mut self, missing: &[usize]) {
+        while self.ages.len() + missing.len() > self.capacity
+            && let Some(oldest) = self.ages.pop_front()
+        {
+            self.rows[oldest] = Vec::new();
+        }
+        let chosen = self.gather(missing);
+        missing.iter().for_each(|&i| self.rows[i].reserve_exact(self.point_of.len()));
+        for range in self.ranges.iter().filter(|range| !range.is_empty()) {
+            let block = self.kernel.between(&chosen, self.points, range.clone());
+            missing.iter().zip(block.chunks(range.len())).for_each(|(&i, part)| self.rows[i].extend_from_slice(part));
+        }
+        self.ages.extend(missing);
+    }
+
+    /// Puts members with held rows first, and gives the kernel among all members.
+    fn among(&self, members: &mut [usize]) -> Vec<f32> {
+        members.sort_by_key(|&i| self.rows[i].is_empty());
+        let (held, fresh) = members.split_at(members.partition_point(|&i| !self.rows[i].is_empty()));
+        let mut square = Vec::with_capacity(members.len() * members.len());
+        held.iter().for_each(|&i| square.extend(members.iter().map(|&j| self.rows[i][j])));
+        if !fresh.is_empty() {
+            let points = self.gather(fresh);
+            for (&i, corner) in
+                fresh.iter().zip(self.kernel.between(&points, &points, 0..fresh.len()).chunks(fresh.len()))
+            {
+                square.extend(held.iter().map(|&j| self.rows[j][i]).chain(corner.iter().copied()));
+            }
+        }
+        square
+    }
+}
+
+/// Separates the first range of points from the other ranges. Gives the non-zero weights and the bias.
+pub fn solve(
+    points: &Points,
+    kernel: Kernel,
+    ranges: &[Range<usize>],
+    c: f64,
+    cache_bytes: usize,
+) -> Result<(Vec<(usize, f64)>, f64), Error> {
+    let point_of: Vec<usize> = ranges.iter().cloned().flatten().collect();
+    let (n, positives) = (point_of.len(), ranges[0].len());
+    let by_class =
+        |positive: f64, negative: f64| (0..n).map(|i| if i < positives { positive } else { negative }).collect();
+    let mut dual = Dual { weights: vec![0.0; n], residuals: by_class(1.0, -1.0), upper: by_class(c, 0.0), c };
+    // Half is kept back, since a batch of rows exists twice while it is computed.
+    let capacity = (cache_bytes / (8 * n)).max(1);
+    let mut cache =
+        Cache { points, kernel, ranges, point_of, rows: vec![Vec::new(); n], ages: VecDeque::new(), capacity };
+    // At first all residuals tie. Neighbouring rows are often alike, so start with an even spread.
+    let mut members: Vec<usize> = [0..positives, positives..n]
+        .into_iter()
+        .flat_map(|side| side.clone().step_by(side.len().div_ceil(NEWCOMERS)))
+        .collect();
+    let mut gap = 2.0;
+    for _ in 0..MAX_ROUNDS {
+        let square = cache.among(&mut members);
+        let mut part = dual.subset(&members);
+        part.optimise(&square, f64::max(0.05 * gap, 0.5 * TOLERANCE));
+        let moves = members.iter().copied().zip(part.weights).filter(|&(i, weight)| weight != dual.weights[i]);
+        let (held, missing): (Vec<_>, Vec<_>) = moves.partition(|&(i, _)| !cache.rows[i].is_empty());
+        for (batch, is_held) in std::iter::once((&held[..], true)).chain(missing.chunks(capacity).map(|b| (b, false))) {
+            if !is_held {
+                cache.load(&batch.iter().map(|&(i, _)| i).collect::<Vec<_>>());
+            }
+            for &(i, weight) in batch {
+                dual.shift(weight - dual.weights[i], &cache.rows[i]);
+                dual.weights[i] = weight;
+            }
+        }
+        let (rising, falling) = (dual.extremes(1.0, |i| dual.can_rise(i)), dual.extremes(-1.0, |i| dual.can_fall(i)));
+        let (top, bottom) = (rising.first().map_or(0.0, |r| r.0), falling.first().map_or(0.0, |f| -f.0));
+        gap = top - bottom;
+        if gap < TOLERANCE {
+            let free: Vec<f64> = (0..n).filter(|&i| dual.is_free(i)).map(|i| dual.residuals[i]).collect();
+            let bias =
+                if free.is_empty() { (top + bottom) / 2.0 } else { free.iter().sum::<f64>() / free.len() as f64 };
+            return Ok((cache.point_of.into_iter().zip(dual.weights).filter(|weight| weight.1 != 0.0).collect(), bias));
+        }
+        members.retain(|&i| dual.is_free(i));
+        members.drain(..members.len().saturating_sub(MAX_WORKING_SET - 2 * NEWCOMERS));
+        for (_, i) in rising.into_iter().chain(falling) {
+            if !members.contains(&i) {
+                members.push(i);
+            }
+        }
+    }
+    Err(Error::Solver("the SVM did not converge; lower `c`".into()))
+}
