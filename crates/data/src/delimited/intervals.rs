@@ -1,0 +1,138 @@
+//! Labels from a file of intervals.
+
+use super::header::{Role, Unit, role, words_and_unit};
+use super::timebase::{Timebase, epoch_unit, nanoseconds};
+use crate::text::time::{Unreadable, calendar_date, written_time};
+use crate::text::{Records, excerpt};
+use crate::{Error, ReadOptions, TimeUnit, input_error};
+use har_features::Origin;
+use std::path::Path;
+use std::sync::Arc;
+
+#[derive(Clone, Copy)]
+enum Instant {
+    /// A date or epoch time, on the file's clock.
+    Absolute(i128),
+    /// Billionths of the unit, which may be unstated.
+    Count(i128, Option<TimeUnit>),
+}
+
+struct Interval {
+    bounds: [Instant; 2],
+    label: Option<Arc<str>>,
+    subject: Option<String>,
+    recording: Option<String>,
+    line: u64,
+}
+
+pub struct Intervals {
+    shown: String,
+    all: Vec<Interval>,
+}
+
+/// One recording's intervals on its own clock, in order.
+pub struct Timeline(Vec<(i128, i128, Option<Arc<str>>)>);
+
+impl Timeline {
+    pub fn label_at(&self, time_ns: i128) -> Option<&Arc<str>> {
+        let (_, end, label) = self.0[..self.0.partition_point(|interval| interval.0 <= time_ns)].last()?;
+        label.as_ref().filter(|_| time_ns < *end)
+    }
+}
+
+impl Intervals {
+    pub fn read(path: &Path, options: &ReadOptions) -> Result<Self, Error> {
+        let mut records = Records::open(path, &["label", "activity", "start", "start_s"])?;
+        let header = records.header().to_vec();
+        let named = |words: &[&str]| {
+            header
+                .iter()
+                .position(|name| words_and_unit(name).0.first().is_some_and(|word| words.contains(&word.as_str())))
+        };
+        let id =
+            |wanted: &str| header.iter().position(|name| matches!(role(name), Role::Id { name, .. } if name == wanted));
+        let (Some(start), Some(end), Some(label)) =
+            (named(&["start", "begin", "from", "onset"]), named(&["end", "stop", "to", "offset"]), id("label"))
+        else {
+            return Err(records.error("needs a header with `start`, `end` and `label`, and `recording` or `subject` if it covers several recordings"));
+        };
+        let (subject, recording, mut all) =
+            (id("subject"), id("recording").or(named(&["file", "filename"])), Vec::new());
+        while records.next_row()? {
+            let instant = |column: usize| {
+                let (cell, decimal) = (records.cells.get(column), records.decimal);
+                let unit =
+                    if let Some(Unit::Time(unit)) = words_and_unit(&header[column]).1 { Some(unit) } else { None };
+                match (
+                    epoch_unit(cell, decimal).filter(|&epoch| unit.is_none_or(|own| own == epoch)),
+                    nanoseconds(cell, decimal, TimeUnit::Seconds),
+                ) {
+                    (Some(epoch), _) => {
+                        nanoseconds(cell, decimal, epoch).map(Instant::Absolute).ok_or(Unreadable::NotATime)
+                    }
+                    (None, Some(count)) => Ok(Instant::Count(count, unit)),
+                    (None, None) => written_time(cell, options.date_order).map(Instant::Absolute),
+                }
+                .map_err(|why| match why {
+                    Unreadable::DayOrMonth => {
+                        records.error(format!("found {}; {}", excerpt(cell), Timebase::DAY_OR_MONTH))
+                    }
+                    Unreadable::NotATime => records.error(format!(
+                        "expected a time in {}, found {}; correct the cell",
+                        records.column_name(column),
+                        excerpt(cell)
+                    )),
+                })
+            };
+            let bounds = [instant(start)?, instant(end)?];
+            let [subject, recording] = [subject, recording]
+                .map(|column| column.map(|column| records.text(column)).filter(|id| !id.is_empty()));
+            all.push(Interval {
+                bounds,
+                label: options.class_of(&records.text(label)),
+                subject,
+                recording,
+                line: records.line,
+            });
+        }
+        Ok(Self { shown: records.shown().to_owned(), all })
+    }
+
+    /// Plain numbers are on the file's clock where that is a plain number too, and otherwise seconds from `first_ns`.
+    pub fn timeline(&self, origin: &Origin, timebase: Timebase, first_ns: i128) -> Result<Timeline, Error> {
+        let (clock_unit, zero_ns) = match timebase {
+            Timebase::Numeric { unit, .. } if calendar_date(first_ns).is_none() => (unit, 0),
+            _ => (TimeUnit::Seconds, first_ns),
+        };
+        let resolve = |instant: Instant| match instant {
+            Instant::Absolute(time) => time,
+            Instant::Count(count, unit) => {
+                zero_ns
+                    + count / 1000i128.pow((unit.unwrap_or(clock_unit) as u32).saturating_sub(TimeUnit::Seconds as u32))
+            }
+        };
+        let name = origin.recording.as_deref().unwrap_or("");
+        let is_named = |wanted: &String| {
+            let stem = wanted.rsplit_once('.').map_or(wanted.as_str(), |parts| parts.0);
+            [wanted.as_str(), stem].iter().any(|wanted| {
+                name == *wanted || name.split(':').any(|part| part == *wanted || part.ends_with(&format!("/{wanted}")))
+            })
+        };
+        let applies = |interval: &&Interval| {
+            interval.subject.iter().all(|own| Some(own) == origin.subject.as_ref())
+                && interval.recording.iter().all(is_named)
+        };
+        let mut own: Vec<_> =
+            self.all.iter().filter(applies).map(|interval| (interval.bounds.map(resolve), interval)).collect();
+        own.sort_by_key(|(bounds, _)| *bounds);
+        for (position, ([start, end], interval)) in own.iter().enumerate() {
+            if end <= start || (position > 0 && own[position - 1].0[1] > *start) {
+                let message = format!(
+                    "the interval ends before it starts, or overlaps another in {name}; correct it, or add a `recording` column"
+                );
+                return Err(input_error(format!("{}, line {}", self.shown, interval.line), message));
+            }
+        }
+        Ok(Timeline(own.into_iter().map(|([start, end], interval)| (start, end, interval.label.clone())).collect()))
+    }
+}

@@ -1,0 +1,155 @@
+//! Feature tables in CSV, Parquet and HDF5, and in the folder layout of UCI HAR.
+
+mod builder;
+mod csv;
+mod hdf5;
+mod parquet;
+#[cfg(feature = "polars")]
+mod polars;
+mod uci_folder;
+mod writer;
+
+pub use self::csv::write_row as write_csv_row;
+#[cfg(feature = "polars")]
+pub use self::polars::{from_data_frame, to_data_frame};
+pub use uci_folder::write_uci_folder;
+pub use writer::{Format, ROW_COLUMNS, SPAN_COLUMNS, Writer, row_cells};
+
+use crate::delimited::{EXTENSIONS, admitted, header, pattern_path, plan};
+use crate::tree::{Entry, Tree};
+use crate::{Error, Note, ReadOptions, input_error, some_of};
+use builder::Builder;
+use har_features::FeatureTable;
+
+/// The version of exported tables. Parquet and HDF5 files state it under the key `har_format`.
+const FORMAT: u32 = 1;
+
+/// A table, and how it was put together.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Loaded {
+    /// The rows of all its files, in turn.
+    pub table: FeatureTable,
+    /// Those files.
+    pub parts: Vec<Part>,
+    /// Columns and files that were left out.
+    pub notes: Vec<Note>,
+}
+
+/// One file of a table.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Part {
+    /// Its path.
+    pub name: String,
+    /// Its number of rows.
+    pub rows: usize,
+    /// The text that was given to [`Writer::finish`], if it is our export and the format stores it.
+    pub metadata: Option<String>,
+}
+
+fn check_format(shown: &str, stated: Option<String>) -> Result<(), Error> {
+    match stated.filter(|stated| stated.parse().ok().is_none_or(|version: u32| version > FORMAT)) {
+        Some(stated) => Err(input_error(
+            shown,
+            format!("is a table of format {stated}, and this version reads up to {FORMAT}; update har"),
+        )),
+        None => Ok(()),
+    }
+}
+
+/// The metadata of a Parquet export, without reading its rows.
+pub fn read_metadata(path: &std::path::Path) -> Result<Option<String>, Error> {
+    parquet::open(path).map(|(_, metadata)| metadata)
+}
+
+pub(crate) fn unique_names(names: Vec<String>) -> Vec<String> {
+    let mut seen = std::collections::HashSet::new();
+    let unique = |name: String| {
+        std::iter::once(name.clone())
+            .chain((2..).map(|copy| format!("{name}.{copy}")))
+            .find(|name| seen.insert(name.clone()))
+    };
+    names.into_iter().filter_map(unique).collect()
+}
+
+fn format_of(entry: &Entry) -> Format {
+    Format::from_extension(&entry.extension()).unwrap_or(Format::Csv)
+}
+
+fn entries<'a>(tree: &'a Tree, options: &ReadOptions) -> Result<(Vec<&'a Entry>, Vec<&'a Entry>), Error> {
+    let (binary, rest) = admitted(tree, options, &["parquet", "h5", "hdf5"])?;
+    if binary.is_empty() { admitted(tree, options, &EXTENSIONS) } else { Ok((binary, rest)) }
+}
+
+/// Text is a table where no file names motion axes, and one names a subject or label among other columns.
+pub(crate) fn is_table(tree: &Tree, options: &ReadOptions) -> bool {
+    let entries = entries(tree, options).map(|found| found.0).unwrap_or_default();
+    let maps_axes = |columns: &crate::Columns| match columns {
+        crate::Columns::InOrder(names) => header::names_motion(names),
+        crate::Columns::ByName(map) => header::names_motion(&map.keys().cloned().collect::<Vec<_>>()),
+    };
+    if crate::uci::holds_published(tree) || options.layout.is_some() || options.columns.as_ref().is_some_and(maps_axes)
+    {
+        return crate::uci::holds_published(tree);
+    }
+    let mut named = false;
+    for entry in entries.iter().take(50) {
+        if format_of(entry) != Format::Csv {
+            return tree.single || !tree.entries.iter().any(|other| other.extension() == "csv");
+        }
+        let Ok(records) = entry.open().and_then(|reader| plan::open_records(reader, &entry.shown, options)) else {
+            continue;
+        };
+        if header::names_motion(&records.header) {
+            return records.header.starts_with(&ROW_COLUMNS.map(String::from));
+        }
+        let as_table = csv::open(entry, options).is_ok_and(|records| csv::is_header(&records.header, options));
+        named |= as_table && !records.banner.to_lowercase().contains("actigraph");
+        if !as_table && records.header.is_empty() && !records.sample.is_empty() {
+            return false;
+        }
+    }
+    named
+}
+
+pub(crate) fn read(tree: &Tree, options: &ReadOptions) -> Result<Loaded, Error> {
+    if crate::uci::holds_published(tree) {
+        return crate::uci::read_published(tree, options);
+    }
+    let (entries, mut left_out) = entries(tree, options)?;
+    let (mut builder, mut parts) = (Builder::new(options), Vec::new());
+    let pattern = options.pattern.as_deref().map(crate::pattern::PathPattern::new).transpose()?;
+    for entry in entries {
+        builder.path_ids =
+            pattern.as_ref().and_then(|pattern| pattern.ids(&pattern_path(tree, entry))).unwrap_or_default();
+        let before = builder.rows();
+        let metadata = match format_of(entry) {
+            Format::Parquet => parquet::read(entry.path()?, &mut builder)?,
+            Format::Hdf5 => hdf5::read(entry.path()?, &mut builder)?,
+            Format::Csv => match csv::open(entry, options)? {
+                records if records.header.is_empty() && records.sample.is_empty() && !tree.single => {
+                    left_out.push(entry);
+                    continue;
+                }
+                records => csv::read(records, &mut builder).map(|()| None)?,
+            },
+        };
+        parts.push(Part { name: entry.shown.clone(), rows: builder.rows() - before, metadata });
+    }
+    if builder.rows() == 0 {
+        return Err(input_error(
+            &tree.shown,
+            "has no rows; expected a table with a subject, a label and columns of numbers",
+        ));
+    }
+    let (table, mut notes) = builder.finish()?;
+    if !left_out.is_empty() {
+        let names: Vec<_> = left_out.iter().map(|entry| &entry.name).collect();
+        notes.push(Note {
+            code: "files-skipped",
+            message: format!("left out {} files that are not part of the table: {}", names.len(), some_of(&names)),
+        });
+    }
+    Ok(Loaded { table, parts, notes })
+}
