@@ -18,6 +18,7 @@ use har_eval::audit::{self, Sharing, Warning};
 use har_eval::{BoutScore, Cohort, Fold, Gap, Predictions, Score};
 use har_features::RowInfo;
 use ndarray::ArrayView2;
+use rayon::prelude::*;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 use std::collections::HashSet;
@@ -190,19 +191,13 @@ pub struct DataSummary {
 
 impl DataSummary {
     pub fn new(source: &str, rows: &[RowInfo], values: Option<ArrayView2<f64>>, cohort: &Cohort) -> Self {
-        let (labelled, mut digest) = (cohort.labelled(), Sha256::new());
-        for (index, row) in rows.iter().enumerate() {
-            digest.update(format!(
-                "{:?},{:?}\n",
-                row.origin.subject.as_deref().map(str::as_bytes),
-                row.label.as_deref().map(str::as_bytes)
-            ));
-            values.iter().for_each(|values| {
-                digest.update(
-                    values.row(index).iter().map(|value| value.to_le_bytes()).collect::<Vec<_>>().as_flattened(),
-                )
-            });
-        }
+        let row_digest = |(index, row): (usize, &RowInfo)| {
+            let ids = [row.origin.subject.as_deref(), row.label.as_deref()].map(Option::unwrap_or_default);
+            let bytes: Vec<_> =
+                values.map_or(Vec::new(), |values| values.row(index).iter().map(|value| value.to_le_bytes()).collect());
+            Sha256::new().chain_update(ids.join("\0")).chain_update(bytes.as_flattened()).finalize()
+        };
+        let (labelled, digests) = (cohort.labelled(), rows.par_iter().enumerate().map(row_digest).collect::<Vec<_>>());
         let recordings: Option<HashSet<_>> =
             rows.iter().map(|row| Some((&row.origin.subject, row.origin.recording.as_ref()?))).collect();
         Self {
@@ -216,7 +211,7 @@ impl DataSummary {
             classes: cohort.class_names().to_vec(),
             placement: None,
             time: None,
-            digest: format!("{:x}", digest.finalize()),
+            digest: format!("{:x}", Sha256::digest(digests.concat())),
         }
     }
 

@@ -2,6 +2,7 @@
 
 use crate::Error;
 use ndarray::ArrayView2;
+use rayon::prelude::*;
 
 /// Squares of larger values would overflow in sums.
 const MAX_MAGNITUDE: f64 = 1e100;
@@ -38,7 +39,8 @@ impl<'a> Examples<'a> {
 
 pub(crate) fn check_values(values: ArrayView2<f64>) -> Result<(), Error> {
     let usable = |value: &f64| value.abs() <= MAX_MAGNITUDE;
-    if values.fold(true, |all, value| all & usable(value)) {
+    let all_usable = |values: &[f64]| values.iter().fold(true, |all, value| all & usable(value));
+    if values.to_slice().is_some_and(|values| values.par_chunks(1 << 16).all(all_usable)) || values.iter().all(usable) {
         return Ok(());
     }
     let bad = values.indexed_iter().find(|(_, value)| !usable(value));

@@ -4,6 +4,7 @@ use super::header::{Role, Sensor, Unit, is_foreign, names_motion, role, sensor_o
 use super::layouts::{Evidence, describe, recognise};
 use super::timebase::Timebase;
 use crate::pattern::PathPattern;
+use crate::text::number::Number;
 use crate::text::{Expectation, Records, words};
 use crate::tree::Reader;
 use crate::{AccUnit, Column, Columns, Error, GyroUnit, Layout, Note, ReadOptions, TimeUnit, input_error, some_of};
@@ -197,7 +198,18 @@ impl Plan {
         if let Some(reason) = description.refusal {
             return Err(records.error(reason));
         }
-        if records.sample.is_empty() {
+        let is_number =
+            |cell: &&String| matches!(records.decimal.number(cell.as_bytes()), Number::Finite(_)) || cell.contains(',');
+        let numeric_rows = records.sample.iter().filter(|row| row.iter().filter(is_number).count() >= 3).count();
+        let file_name = words(evidence.path.rsplit('/').next().unwrap_or(""));
+        let is_prose = file_name
+            .iter()
+            .any(|word| ["readme", "about", "license", "licence", "metadata", "info"].contains(&word.as_str()));
+        // Notes beside the data often quote a header or a row.
+        if records.sample.is_empty()
+            || (2 * numeric_rows <= records.sample.len() || records.header.is_empty()) && is_prose
+            || (numeric_rows == 0 && !names_motion(&records.header))
+        {
             return Ok(Verdict::PassOver(
                 records.error("has no rows of numbers; expected delimited text with three axes of acceleration"),
             ));

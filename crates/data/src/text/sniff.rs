@@ -104,15 +104,20 @@ impl Opening {
             {
                 separators = vec![options.separator.map_or(separator, |stated| stated as u8)];
             }
-            match &named {
-                Some(_) => data_rows[0] += usize::from(!line.trim_ascii().is_empty()),
-                None => named = Self::header_at(&lines, line, &separators, expected).inspect(|_| data_rows.fill(0)),
-            }
-            if named.is_none() {
-                separators
+            // A banner may mention the columns too, so the last candidate before the data is the header.
+            let begun = named
+                .as_ref()
+                .is_some_and(|(_, own, _)| separators.iter().zip(data_rows).any(|(s, rows)| s == own && rows > 0));
+            if let Some(header) = (!begun).then(|| Self::header_at(&lines, line, &separators, expected)).flatten() {
+                (named, data_rows) = (Some(header), Default::default());
+            } else {
+                let in_use = separators
                     .iter()
                     .zip(&mut data_rows)
-                    .for_each(|(&s, count)| *count += usize::from(is_data(line, s, expected.numbers)));
+                    .filter(|(s, _)| !begun || named.as_ref().is_some_and(|own| own.1 == **s));
+                in_use.for_each(|(&s, count)| {
+                    *count += usize::from(begun && !line.trim_ascii().is_empty() || is_data(line, s, expected.numbers))
+                });
             }
             bytes += line.len();
             lines.push(line.to_vec());
@@ -145,22 +150,26 @@ impl Opening {
         // A sentence above the table may mention the columns, so spaces separate names only where no mark could.
         let usable =
             separators.iter().filter(|s| marked(s) || (**s == SPACES && !separators.iter().any(|s| marked(&s))));
-        let candidates = usable.filter_map(|&separator| {
-            let own = header_texts(line, separator);
-            let upper = above
-                .last()
-                .map(|upper| texts(upper, separator))
-                .filter(|upper| upper.len() > 1 && !upper.iter().any(|cell| is_number(cell)));
-            let is_axis = |name: &&String| super::words(name).first().is_some_and(|word| word == "x");
-            let both = upper.filter(|_| !own.iter().any(|cell| is_number(cell))).map(|upper| stacked(&upper, &own));
-            // Axes that repeat need the sensor names above them.
-            let choices = if own.iter().filter(is_axis).count() > 1 { [both, Some(own)] } else { [Some(own), both] };
-            choices
-                .into_iter()
-                .flatten()
-                .find(|names| (expected.is_header)(names))
-                .map(|names| (above.len(), separator, names))
-        });
+        // A row of data may hold words like "patient" or "x"; only a header numbers its columns 0, 1, 2 or not at all.
+        let is_value = |cell: &String| is_number(cell) && !cell.bytes().all(|byte| byte.is_ascii_digit());
+        let candidates =
+            usable.filter(|&&separator| !texts(line, separator).iter().any(is_value)).filter_map(|&separator| {
+                let own = header_texts(line, separator);
+                let upper = above
+                    .last()
+                    .map(|upper| texts(upper, separator))
+                    .filter(|upper| upper.len() > 1 && !upper.iter().any(|cell| is_number(cell)));
+                let is_axis = |name: &&String| super::words(name).first().is_some_and(|word| word == "x");
+                let both = upper.filter(|_| !own.iter().any(|cell| is_number(cell))).map(|upper| stacked(&upper, &own));
+                // Axes that repeat need the sensor names above them.
+                let choices =
+                    if own.iter().filter(is_axis).count() > 1 { [both, Some(own)] } else { [Some(own), both] };
+                choices
+                    .into_iter()
+                    .flatten()
+                    .find(|names| (expected.is_header)(names))
+                    .map(|names| (above.len(), separator, names))
+            });
         candidates.rev().max_by_key(|found| found.2.len())
     }
 

@@ -13,8 +13,8 @@ pub struct Column {
     /// A value's code is the number of edges below it.
     pub edges: Vec<f64>,
     pub codes: Vec<u8>,
-    pub low: f64,
-    pub high: f64,
+    /// A value that stands for each bin.
+    pub centres: Vec<f64>,
 }
 
 pub struct Bins(pub Vec<Column>);
@@ -69,12 +69,8 @@ impl Column {
         }
         let column = ndarray::aview1(values);
         let (low, high) = (column.fold(f64::MAX, |a, &b| a.min(b)), column.fold(f64::MIN, |a, &b| a.max(b)));
-        Self { edges: cuts, codes, low, high }
-    }
-
-    /// A value that stands for a bin.
-    pub fn centre(&self, code: usize) -> f64 {
-        let below = code.checked_sub(1).map_or(self.low, |edge| self.edges[edge]);
-        below.midpoint(self.edges.get(code).copied().unwrap_or(self.high))
+        let centres =
+            [&[low], &cuts[..], &[high]].concat().windows(2).map(|bounds| bounds[0].midpoint(bounds[1])).collect();
+        Self { edges: cuts, codes, centres }
     }
 }

@@ -30,6 +30,7 @@ struct Search {
     histogram: Vec<Counts>,
     totals: Vec<Counts>,
     left: Vec<Counts>,
+    codes: Vec<u8>,
 }
 
 fn sum(values: Counts) -> f32 {
@@ -91,16 +92,22 @@ impl Search {
     }
 
     fn random_cut(&mut self, column: &Column, members: &[Member], total: f32, share: f64) -> Option<(f32, usize)> {
-        let code = |member: &Member| usize::from(column.codes[member.row as usize]);
-        let (low, high) = members.iter().map(code).fold((BINS, 0), |(low, high), code| (low.min(code), high.max(code)));
+        self.codes.clear();
+        self.codes.extend(members.iter().map(|member| column.codes[member.row as usize]));
+        let (low, high) = self.codes.iter().fold((u8::MAX, 0), |(low, high), &code| (low.min(code), high.max(code)));
+        let (low, high) = (usize::from(low), usize::from(high));
         if low == high {
             return None;
         }
-        let threshold = column.centre(low) + share * (column.centre(high) - column.centre(low));
-        let cut = (low..high).rfind(|&code| column.centre(code) <= threshold).unwrap_or(low);
-        self.left.fill([0.0; LANES]);
-        let left = self.left.as_flattened_mut();
-        members.iter().for_each(|m| left[m.class as usize] += m.weight * f32::from(code(m) <= cut));
+        let threshold = column.centres[low] + share * (column.centres[high] - column.centres[low]);
+        let cut = low + column.centres[low + 1..high].partition_point(|&centre| centre <= threshold);
+        // Every weight is 1 and members are sorted by class, so each class is one run of codes.
+        let mut rest = self.codes.as_slice();
+        for (left, &size) in self.left.as_flattened_mut().iter_mut().zip(self.totals.as_flattened()) {
+            let own;
+            (own, rest) = rest.split_at((size as usize).min(rest.len()));
+            *left = own.iter().map(|&code| u32::from(code <= cut as u8)).sum::<u32>() as f32;
+        }
         Some((Self::purity(&self.left, &self.totals, total), cut))
     }
 }
@@ -117,7 +124,7 @@ pub fn tree(bins: &Bins, training: &Training, splitter: Splitter, mut random: Ch
     });
     let mut all: Vec<Member> = all.filter(|member| member.weight > 0.0).collect();
     let zeros = vec![[0.0; LANES]; training.classes().div_ceil(LANES)];
-    let mut search = Search { histogram: zeros.repeat(BINS), totals: zeros.clone(), left: zeros };
+    let mut search = Search { histogram: zeros.repeat(BINS), totals: zeros.clone(), left: zeros, codes: Vec::new() };
     let mut order: Vec<usize> = (0..bins.0.len()).collect();
     let (mut nodes, mut open, mut right) = (vec![Node::Pure(0)], vec![(0, all.as_mut_slice())], Vec::new());
     while let Some((node, members)) = open.pop() {

@@ -1,6 +1,7 @@
 //! Linear discriminant analysis, with one covariance for all classes or one for each pair.
 
 mod moments;
+mod sharing;
 
 use crate::algebra::{dot, log_softmax};
 use crate::model::{Linear, Rule};
@@ -48,7 +49,7 @@ pub fn fit_folds<T: Send>(
     consume: &(impl Fn(usize, Model) -> Result<T, Error> + Sync),
 ) -> Result<Vec<T>, Error> {
     let finish = |fold: usize, moments: Moments| consume(fold, fit(moments, shrinkage, pair_weight)?);
-    moments::for_each_fold(examples, training_sets, pair_weight.is_some(), &finish).into_iter().collect()
+    sharing::for_each_fold(examples, training_sets, pair_weight.is_some(), &finish).into_iter().collect()
 }
 
 fn fit(mut moments: Moments, shrinkage: f64, pair_weight: Option<f64>) -> Result<Model, Error> {

@@ -1,8 +1,4 @@
-//! Class means and scatter for many folds at once.
-//!
-//! The folds are halved again and again, and each half adds the rows that all of its folds train on. A row is so
-//! visited about log2(folds) times, not once a fold. Nothing is ever subtracted, so a held-out row cannot touch a
-//! fold's sums even through rounding.
+//! Class means and scatter, to which rows and other moments can be added.
 
 use crate::Examples;
 use crate::algebra::add_outer_products;
@@ -21,33 +17,72 @@ pub struct Moments {
 }
 
 impl Moments {
-    fn add(&mut self, examples: &Examples, mut rows: Vec<usize>) {
+    pub fn empty(examples: &Examples, by_class: bool) -> Self {
+        let (columns, classes) = (examples.columns, examples.classes);
+        let scatters = (0..if by_class { classes } else { 1 }).map(|_| Mat::zeros(columns, columns)).collect();
+        Self { counts: vec![0.0; classes], means: vec![vec![0.0; columns]; classes], scatters }
+    }
+
+    /// Chan's update: the shift between the old mean and the newcomers' enters the scatter as one more row.
+    fn shift_mean(&mut self, class: usize, added: f64, mean: &[f64], pending: &mut Vec<f64>) {
+        let (before, after) = (self.counts[class], self.counts[class] + added);
+        let weight = (before * added / after).sqrt();
+        for (old, new) in self.means[class].iter_mut().zip(mean) {
+            pending.push(weight * (new - *old));
+            *old += (new - *old) * (added / after);
+        }
+        self.counts[class] = after;
+        if self.scatters.len() > 1 || pending.len() >= BLOCK * mean.len() {
+            self.absorb(class, pending);
+        }
+    }
+
+    fn absorb(&mut self, class: usize, pending: &mut Vec<f64>) {
+        if !pending.is_empty() {
+            let scatter = class.min(self.scatters.len() - 1);
+            add_outer_products(&mut self.scatters[scatter], pending);
+            pending.clear();
+        }
+    }
+
+    pub fn add_rows(&mut self, examples: &Examples, mut rows: Vec<usize>) {
         rows.sort_by_key(|&row| examples.labels[row]);
-        let (columns, mut centred) = (examples.columns, Vec::new());
+        let mut pending =
+            Vec::with_capacity(rows.len().min(2 * BLOCK) * examples.columns + examples.classes * examples.columns);
         let blocks =
             rows.chunk_by(|&a, &b| examples.labels[a] == examples.labels[b]).flat_map(|class| class.chunks(BLOCK));
         for block in blocks {
-            let (class, added) = (examples.labels[block[0]], block.len() as f64);
-            let mut mean = vec![0.0; columns];
+            let mut mean = vec![0.0; examples.columns];
             block.iter().for_each(|&row| mean.iter_mut().zip(examples.row(row)).for_each(|(sum, value)| *sum += value));
-            mean.iter_mut().for_each(|sum| *sum /= added);
+            mean.iter_mut().for_each(|sum| *sum /= block.len() as f64);
             block
                 .iter()
-                .for_each(|&row| centred.extend(examples.row(row).iter().zip(&mean).map(|(value, mean)| value - mean)));
-            // Chan's update: the shift between the old mean and the block's enters as one more row.
-            let (before, after) = (self.counts[class], self.counts[class] + added);
-            let weight = (before * added / after).sqrt();
-            for (old, new) in self.means[class].iter_mut().zip(mean) {
-                centred.push(weight * (new - *old));
-                *old += (new - *old) * (added / after);
-            }
-            self.counts[class] = after;
-            if self.scatters.len() > 1 || centred.len() >= BLOCK * columns || block.last() == rows.last() {
-                let scatter = class.min(self.scatters.len() - 1);
-                add_outer_products(&mut self.scatters[scatter], &centred);
-                centred.clear();
+                .for_each(|&row| pending.extend(examples.row(row).iter().zip(&mean).map(|(value, mean)| value - mean)));
+            self.shift_mean(examples.labels[block[0]], block.len() as f64, &mean, &mut pending);
+        }
+        self.absorb(0, &mut pending);
+    }
+
+    pub fn add_moments(&mut self, others: &[&Self]) {
+        let mut pending = Vec::new();
+        for (index, scatter) in self.scatters.iter_mut().enumerate() {
+            for j in 0..scatter.ncols() {
+                let sums = &mut scatter.col_as_slice_mut(j)[j..];
+                others.iter().for_each(|other| {
+                    sums.iter_mut()
+                        .zip(&other.scatters[index].col_as_slice(j)[j..])
+                        .for_each(|(sum, value)| *sum += value)
+                });
             }
         }
+        for other in others {
+            for (class, (&count, mean)) in
+                other.counts.iter().zip(&other.means).enumerate().filter(|(_, (count, _))| **count > 0.0)
+            {
+                self.shift_mean(class, count, mean, &mut pending);
+            }
+        }
+        self.absorb(0, &mut pending);
     }
 
     pub fn standard_scaler(&self) -> Scaler {
@@ -62,46 +97,4 @@ impl Moments {
         let (centre, factor) = (0..self.means[0].len()).map(column).unzip();
         Scaler { centre, factor }
     }
-}
-
-/// Calls `finish` with each fold's position and moments.
-pub fn for_each_fold<T: Send>(
-    examples: &Examples,
-    training_sets: &[&[usize]],
-    by_class: bool,
-    finish: &(impl Fn(usize, Moments) -> T + Sync),
-) -> Vec<T> {
-    let (columns, classes, words) = (examples.columns, examples.classes, examples.labels.len().div_ceil(64));
-    let bitset = |rows: &&[usize]| {
-        let mut bits = vec![0u64; words];
-        rows.iter().for_each(|row| bits[row / 64] |= 1 << (row % 64));
-        bits
-    };
-    let folds: Vec<_> = training_sets.iter().map(bitset).enumerate().collect();
-    let scatters = vec![Mat::zeros(columns, columns); if by_class { classes } else { 1 }];
-    let empty = Moments { counts: vec![0.0; classes], means: vec![vec![0.0; columns]; classes], scatters };
-    if folds.is_empty() { Vec::new() } else { descend(examples, &folds, &vec![0; words], empty, finish) }
-}
-
-fn descend<T: Send>(
-    examples: &Examples,
-    folds: &[(usize, Vec<u64>)],
-    added: &[u64],
-    mut moments: Moments,
-    finish: &(impl Fn(usize, Moments) -> T + Sync),
-) -> Vec<T> {
-    let shared: Vec<u64> =
-        (0..added.len()).map(|word| folds.iter().fold(u64::MAX, |all, fold| all & fold.1[word])).collect();
-    let is_new = |row: &usize| (shared[row / 64] & !added[row / 64]) >> (row % 64) & 1 == 1;
-    moments.add(examples, (0..examples.labels.len()).filter(is_new).collect());
-    if let [(fold, _)] = folds {
-        return vec![finish(*fold, moments)];
-    }
-    let ((left, right), copy) = (folds.split_at(folds.len() / 2), moments.clone());
-    let (mut results, rest) = rayon::join(
-        || descend(examples, left, &shared, copy, finish),
-        || descend(examples, right, &shared, moments, finish),
-    );
-    results.extend(rest);
-    results
 }

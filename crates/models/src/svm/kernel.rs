@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use std::ops::Range;
 use std::sync::LazyLock;
 
-static LEVEL: LazyLock<Level> = LazyLock::new(Level::new);
+pub static LEVEL: LazyLock<Level> = LazyLock::new(Level::new);
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Points {
@@ -39,8 +39,18 @@ pub enum Kernel {
 impl Kernel {
     /// One row for each of `a`, one column for each of `b` within `range`.
     pub fn between(self, a: &Points, b: &Points, range: Range<usize>) -> Vec<f32> {
-        let (columns, mut out) = (a.columns(), vec![0.0; a.squared_norms.len() * range.len()]);
-        dot_products(&a.values, &b.values[range.start * columns..range.end * columns], columns, &mut out);
+        let (columns, rows) = (a.columns(), a.squared_norms.len());
+        let (others, mut out) = (&b.values[range.start * columns..range.end * columns], vec![0.0; rows * range.len()]);
+        if rows < range.len() / 8 {
+            // The product repacks its second operand, which for a few rows costs more than the arithmetic.
+            let mut turned = vec![0.0; out.len()];
+            dot_products(others, &a.values, columns, &mut turned);
+            for (first, row) in out.chunks_mut(range.len()).enumerate() {
+                row.iter_mut().zip(turned.chunks_exact(rows)).for_each(|(value, column)| *value = column[first]);
+            }
+        } else {
+            dot_products(&a.values, others, columns, &mut out);
+        }
         if let Self::Gaussian(gamma) = self {
             for (row, &norm) in out.chunks_mut(range.len().max(1)).zip(&a.squared_norms) {
                 dispatch!(*LEVEL, _simd => gaussian(row, norm, &b.squared_norms[range.clone()], gamma));

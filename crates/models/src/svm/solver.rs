@@ -3,8 +3,9 @@
 //! Within a working set this is sequential minimal optimisation with second-order pair selection. Whole kernel rows
 //! are computed only for points whose weight then changed, and in batches, which lets matrix multiplication do it.
 
-use super::kernel::{Kernel, Points};
+use super::kernel::{Kernel, LEVEL, Points};
 use crate::Error;
+use fearless_simd::dispatch;
 use std::collections::VecDeque;
 use std::ops::Range;
 
@@ -42,6 +43,7 @@ impl Dual {
         Self { weights: pick(&self.weights), residuals: pick(&self.residuals), upper: pick(&self.upper), c: self.c }
     }
 
+    #[inline(always)]
     fn shift(&mut self, change: f64, kernel_row: &[f32]) {
         self.residuals.iter_mut().zip(kernel_row).for_each(|(residual, &k)| *residual -= change * f64::from(k));
     }
@@ -59,39 +61,56 @@ impl Dual {
         found
     }
 
-    fn optimise(&mut self, kernel: &[f32], tolerance: f64) {
+    /// Residuals are single precision here, for speed. The caller works out the true ones from the weights.
+    #[inline(always)]
+    fn optimise(&mut self, kernel: &[f32], tolerance: f32) {
         let n = self.weights.len();
         let diagonal: Vec<f32> = kernel.iter().step_by(n + 1).copied().collect();
+        let mut residuals: Vec<f32> = self.residuals.iter().map(|&residual| residual as f32).collect();
+        // Adding these masks out the points that cannot move, without a branch.
+        let barrier = |can_move: bool| if can_move { 0.0 } else { -1e18 };
+        let (mut rise, mut fall): (Vec<f32>, Vec<f32>) =
+            (0..n).map(|k| (barrier(self.can_rise(k)), barrier(self.can_fall(k)))).unzip();
+        let (mut scores, mut gaps) = (vec![0.0; n], vec![0.0; n]);
         for _ in 0..200 * n {
-            let (mut i, mut top) = (0, f64::MIN);
             for k in 0..n {
-                if (self.residuals[k] > top) & self.can_rise(k) {
-                    (i, top) = (k, self.residuals[k]);
-                }
+                scores[k] = residuals[k] + rise[k];
             }
-            let row = &kernel[i * n..][..n];
-            let (mut j, mut widest, mut best_square, mut best_curvature) = (0, 0.0, 0.0, 1.0);
+            let i = largest(&scores);
+            let (top, row) = (scores[i], &kernel[i * n..][..n]);
+            let curvature = |k: usize| (diagonal[i] + diagonal[k] - 2.0 * row[k]).abs() + 1e-9;
             for k in 0..n {
-                let gap = if self.can_fall(k) { top - self.residuals[k] } else { 0.0 };
-                let curvature = f64::from(diagonal[i] + diagonal[k] - 2.0 * row[k]) + 1e-12;
-                let square = gap * gap.abs();
-                widest = if gap > widest { gap } else { widest };
-                if square * best_curvature > best_square * curvature.abs() {
-                    (j, best_square, best_curvature) = (k, square, curvature.abs());
-                }
+                gaps[k] = top - residuals[k] + fall[k];
+                scores[k] = gaps[k] * gaps[k].abs() / curvature(k);
             }
-            if widest < tolerance {
+            if !gaps.iter().fold(false, |any, &gap| any | (gap >= tolerance)) {
                 return;
             }
+            let j = largest(&scores);
             let (headroom, floor) = (self.upper[i] - self.weights[i], self.upper[j] - self.c);
             let legroom = self.weights[j] - floor;
-            let step = ((top - self.residuals[j]) / best_curvature).min(headroom).min(legroom);
+            let step = f64::from(gaps[j] / curvature(j)).min(headroom).min(legroom);
             self.weights[i] = if step == headroom { self.upper[i] } else { self.weights[i] + step };
             self.weights[j] = if step == legroom { floor } else { self.weights[j] - step };
-            self.shift(step, row);
-            self.shift(-step, &kernel[j * n..][..n]);
+            for moved in [i, j] {
+                (rise[moved], fall[moved]) = (barrier(self.can_rise(moved)), barrier(self.can_fall(moved)));
+            }
+            for ((residual, up), down) in residuals.iter_mut().zip(row).zip(&kernel[j * n..]) {
+                *residual -= step as f32 * (up - down);
+            }
         }
     }
+}
+
+/// The position of the largest value. As integers in the same order, with the position below, the search vectorises.
+#[inline(always)]
+fn largest(values: &[f32]) -> usize {
+    let mut best = i64::MIN;
+    for (position, value) in values.iter().enumerate() {
+        let bits = value.to_bits() as i32;
+        best = best.max(i64::from(bits ^ ((bits >> 31) & i32::MAX)) << 32 | position as i64);
+    }
+    best as u32 as usize
 }
 
 /// Kernel rows, of which the oldest are forgotten.
@@ -170,7 +189,7 @@ pub fn solve(
     for _ in 0..MAX_ROUNDS {
         let square = cache.among(&mut members);
         let mut part = dual.subset(&members);
-        part.optimise(&square, f64::max(0.05 * gap, 0.5 * TOLERANCE));
+        dispatch!(*LEVEL, _simd => part.optimise(&square, f64::max(0.05 * gap, 0.5 * TOLERANCE) as f32));
         let moves = members.iter().copied().zip(part.weights).filter(|&(i, weight)| weight != dual.weights[i]);
         let (held, missing): (Vec<_>, Vec<_>) = moves.partition(|&(i, _)| !cache.rows[i].is_empty());
         for (batch, is_held) in std::iter::once((&held[..], true)).chain(missing.chunks(capacity).map(|b| (b, false))) {
@@ -178,7 +197,7 @@ pub fn solve(
                 cache.load(&batch.iter().map(|&(i, _)| i).collect::<Vec<_>>());
             }
             for &(i, weight) in batch {
-                dual.shift(weight - dual.weights[i], &cache.rows[i]);
+                dispatch!(*LEVEL, _simd => dual.shift(weight - dual.weights[i], &cache.rows[i]));
                 dual.weights[i] = weight;
             }
         }
