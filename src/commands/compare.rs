@@ -90,7 +90,7 @@ fn conclude(first: &Side, second: &Side, comparison: &Comparison) -> String {
         Some(p) => ("McNemar's test clustered by person", p),
         None => ("the exact sign-flip test", tests.sign_flip_p),
     };
-    let evidence = format!("accuracy {difference}; p = {} by {test}", p_value(Some(p)));
+    let evidence = format!("accuracy, first minus second, {difference}; p = {} by {test}", p_value(Some(p)));
     match (p < LEVEL, subjects) {
         (true, _) => {
             let (better, worse) =

@@ -80,13 +80,8 @@ impl Prepared {
         if table.names().is_empty() {
             return misuse("`features.exclude` leaves no feature");
         }
-        // CSV stores no metadata, but simulated people are named as such.
-        let named = table
-            .rows()
-            .iter()
-            .all(|row| row.origin.subject.as_ref().is_some_and(|subject| subject.starts_with("simulated-")));
-        let (simulated, (id_names, signals, gravity)) =
-            (named || provenance.as_ref().is_some_and(|known| known.simulated), Default::default());
+        let simulated = is_simulated(table.rows()) || provenance.as_ref().is_some_and(|known| known.simulated);
+        let (id_names, signals, gravity) = Default::default();
         Ok(Self {
             name,
             table,
@@ -135,6 +130,7 @@ impl Prepared {
             );
         }
         warnings.extend(losses::duplicates(&outcome.readings));
+        let simulated = simulated || is_simulated(table.rows());
         let provenance = Some(Provenance::new(config, &pipeline, cutting, simulated, Totals::of(&outcome.readings))?);
         Ok(Self {
             name,
@@ -149,6 +145,11 @@ impl Prepared {
             warnings,
         })
     }
+}
+
+/// Simulated people are named as such, so that they are still known in a CSV file, which has no metadata.
+pub fn is_simulated(rows: &[RowInfo]) -> bool {
+    rows.iter().all(|row| row.origin.subject.as_ref().is_some_and(|subject| subject.starts_with("simulated-")))
 }
 
 fn published_order(name: &str, rows: &[RowInfo]) -> Result<Vec<usize>> {

@@ -26,7 +26,7 @@ pub fn draw(report: &Report, cohort: &Cohort) -> Vec<(&'static str, Markup)> {
             }],
         )
     };
-    let kinds = ["New people", "People seen in training, or not known"].map(String::from);
+    let kinds = ["New people", "Other splits"].map(String::from);
     let mut figures = vec![(
         "scores",
         charts::dots(
@@ -93,6 +93,7 @@ pub fn draw(report: &Report, cohort: &Cohort) -> Vec<(&'static str, Markup)> {
         let rows: Vec<_> = ladder
             .rungs
             .iter()
+            .rev()
             .map(|rung| {
                 (rung.split.name().to_owned(), vec![Dot { series: 0, value: rung.macro_f1, ci: rung.macro_f1_ci }])
             })

@@ -202,7 +202,7 @@ impl DataSummary {
             rows.iter().map(|row| Some((&row.origin.subject, row.origin.recording.as_ref()?))).collect();
         Self {
             source: source.into(),
-            simulated: cohort.subject_names().iter().all(|name| name.starts_with("simulated-")),
+            simulated: crate::pipeline::is_simulated(rows),
             subjects: cohort.subjects_of(&labelled).len(),
             recordings: recordings.map(|names| names.len()),
             windows: labelled.len(),

@@ -43,12 +43,16 @@ impl Run<'_> {
         );
         let (simulated, features) =
             (if known.simulated { "simulated " } else { "" }, self.report.data.features.unwrap_or(0));
+        let positions = if let count @ 2.. = recipe.channels.len() {
+            format!("{count} sensor positions")
+        } else {
+            "one sensor position".into()
+        };
         let scaled = if known.scaled { " The table was scaled over all people before any split." } else { "" };
         format!(
-            "One row is a window of {} s of {simulated}{sensors} at {} Hz, from {} sensor position(s), after {filters}, summarised by {features} features of the set {}.{scaled}",
+            "One row is a window of {} s of {simulated}{sensors} at {} Hz, from {positions}, after {filters}, summarised by {features} features of the set {}.{scaled}",
             recipe.seconds,
             recipe.rate_hz,
-            recipe.channels.len(),
             word(recipe.set),
         )
     }
@@ -157,9 +161,17 @@ impl Run<'_> {
             _ => NOT_STATED,
         };
         let sides = headline.sides.as_ref().map_or(format!("People and rows on each side: {NOT_STATED}."), |sides| {
-            let [train, test] = [(sides.train_subjects, sides.train_rows), (sides.test_subjects, sides.test_rows)]
-                .map(|(people, rows)| format!("{} people ({} rows)", range(people), range(rows)));
-            format!("In each of {} folds, {train} trained and {test} tested.", score.fold_macro_f1.len())
+            let [train, test] = [(sides.train_subjects, sides.train_rows), (sides.test_subjects, sides.test_rows)].map(
+                |(people, rows)| {
+                    format!(
+                        "{} {} ({} rows)",
+                        range(people),
+                        if people == [1, 1] { "person" } else { "people" },
+                        range(rows)
+                    )
+                },
+            );
+            format!("Folds: {}. Each trained on {train} and tested on {test}.", score.fold_macro_f1.len())
         });
         let fitting = match report.data.features {
             Some(_) => "Scaling, and any tuning and calibration, were fitted on each fold's training rows alone.",

@@ -38,7 +38,7 @@ pub struct KnownDataset {
     citation: &'static str,
     kind: Kind,
     sha256: Option<&'static str>,
-    /// The count and weighted sum of its values, which hold however the zip was packed.
+    /// The count and weighted sum of its values, which hold however the zip was packed. See `summarise`.
     content: (u64, f64),
 }
 
@@ -49,7 +49,7 @@ static KNOWN: [KnownDataset; 2] = [
         citation: "Reyes-Ortiz, Oneto, Sama, Parra and Anguita, Neurocomputing, 2015",
         kind: Kind::Recordings,
         sha256: Some("4ac4ae064227c07045a99551876b54d204837e995e298b6488559e209b3deb09"),
-        content: (0, 0.0),
+        content: (6_739_060, 8_420_364.072_83),
     },
     KnownDataset {
         name: "uci-har",
@@ -57,7 +57,7 @@ static KNOWN: [KnownDataset; 2] = [
         citation: "Anguita, Ghio, Oneto, Parra and Reyes-Ortiz, ESANN, 2013",
         kind: Kind::Table,
         sha256: None,
-        content: (0, 0.0),
+        content: (5_788_038, 23_093_080.768_94),
     },
 ];
 

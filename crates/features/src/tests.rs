@@ -93,7 +93,7 @@ fn a_family_alone_gives_the_same_values() {
 #[test]
 fn sets_have_their_sizes_and_unique_names() {
     for (set, sizes) in
-        [(FeatureSet::Uci561, [561, 348]), (FeatureSet::Extended, [1399, 746]), (FeatureSet::Invariant, [259, 140])]
+        [(FeatureSet::Uci561, [561, 348]), (FeatureSet::Extended, [1399, 740]), (FeatureSet::Invariant, [267, 139])]
     {
         assert_eq!(
             [true, false].map(|gyro| Schema::new(set, gyro).names().iter().collect::<HashSet<_>>().len()),

@@ -65,10 +65,13 @@ pub(crate) fn timing(times: &[f64]) -> Timing {
     let mut best = Line::fit(times, (0..times.len()).collect());
     // Radios deliver samples in bursts that share a stamp, and a coarse clock looks the same.
     let bursty = quartile < mean / 8.0 && quartile < 0.002;
-    if !bursty && median > mean / 8.0 {
-        let single: Vec<f64> = steps.iter().copied().filter(|step| (step / median - 1.0).abs() < 0.5).collect();
+    // The usual step is one period, unless most samples were lost; then only the shortest steps are.
+    let shortest = Some(steps[steps.len() / 10]).filter(|&short| short < 0.6 * median);
+    for (step, gain) in [(Some(median), 2.0), (shortest, 8.0)] {
+        let Some(step) = step.filter(|&step| !bursty && step > mean / 8.0) else { continue };
+        let single: Vec<f64> = steps.iter().copied().filter(|other| (other / step - 1.0).abs() < 0.5).collect();
         let lossy = Line::fit(times, slots_with_losses(times, single.iter().sum::<f64>() / single.len() as f64));
-        if lossy.squared_error < best.squared_error / 2.0 {
+        if lossy.squared_error < best.squared_error / gain {
             best = lossy;
         }
     }

@@ -82,6 +82,8 @@ impl Summary {
             }
             _ => bail!("{} is of a kind that this command cannot show", input.name),
         }
+        summary.simulated |=
+            !summary.subjects.is_empty() && summary.subjects.iter().all(|name| name.starts_with("simulated-"));
         Ok(summary)
     }
 

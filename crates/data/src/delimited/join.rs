@@ -21,8 +21,6 @@ pub struct Player<'a> {
     pub wires: &'a [Wire],
     pub units: &'a BTreeMap<String, String>,
     pub intervals: Option<&'a Intervals>,
-    /// The rate that the config states, to compare with a clock's.
-    pub stated_rate_hz: Option<f64>,
 }
 
 /// A stretch of time that every track covers, and each track's segment there.
@@ -179,11 +177,12 @@ impl Player<'_> {
             .first()
             .copied()
             .filter(|_| !matches!(tracks[0].rows.timebase, Timebase::Rows { .. }));
-        if let Some((measured, stated)) =
-            measured.zip(self.stated_rate_hz).filter(|(measured, stated)| (measured / stated - 1.0).abs() > 0.05)
+        if let Some((measured, stated)) = measured
+            .zip(tracks[0].rows.plan.nominal_rate_hz)
+            .filter(|(measured, stated)| (measured / stated - 1.0).abs() > 0.05)
         {
             let message = format!(
-                "{}: its clock runs at {measured:.1} Hz and was followed, though `data.rate_hz` is {stated}; `data.clock = false` overrules it",
+                "{}: its clock runs at {measured:.1} Hz and was followed, though it is said to be {stated} Hz; `data.clock = false` overrules it",
                 tracks[0].rows.records.shown()
             );
             reading.notes.push(Note { code: "rate-mismatch", message });

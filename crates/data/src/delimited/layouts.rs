@@ -109,6 +109,7 @@ pub fn describe(layout: Layout, evidence: &Evidence) -> Description {
             (d.acc_unit, d.gyro_unit) = metric;
             (d.columns, d.time_unit) =
                 (columns(&format!("subject label time {position}_{sensor}_*")), Some(TimeUnit::Nanoseconds));
+            d.rate_hz = Some(20.0);
             // The published files are known to have broken lines.
             d.skip_bad_rows = Some(layout == Layout::Wisdm1);
             let names = "walking,jogging,stairs,sitting,standing,typing,teeth,soup,chips,pasta,drinking,sandwich,kicking,catch,dribbling,writing,clapping,folding";

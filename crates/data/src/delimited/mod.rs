@@ -211,12 +211,7 @@ pub fn open(tree: &Tree, options: &ReadOptions, rate_hz: f64) -> Result<Dataset,
                     };
                     wiring.files.iter().enumerate().map(track).collect::<Result<Vec<_>, Error>>()
                 };
-                let player = Player {
-                    wires: &wiring.wires,
-                    units: &wiring.units,
-                    intervals: intervals.as_deref(),
-                    stated_rate_hz: options.rate_hz,
-                };
+                let player = Player { wires: &wiring.wires, units: &wiring.units, intervals: intervals.as_deref() };
                 if wiring.files.len() == 1 {
                     player.play_one(open()?.remove(0), emitter)
                 } else {
@@ -283,7 +278,7 @@ pub fn open_live(name: &str, input: Reader, options: &ReadOptions, rate_hz: f64)
     };
     let channels = wiring::offered(&plans, options)?;
     let wiring = Wiring::new(&plans, &channels, options)?.ok_or_else(|| records.error(wiring::NO_ACCELERATION))?;
-    let ([plan], stated_rate_hz, intervals) = (plans, options.rate_hz, read_intervals(options)?);
+    let ([plan], intervals) = (plans, read_intervals(options)?);
     let mut dataset = Dataset { notes: plan.notes.clone(), ..empty_dataset(&channels, &plan) };
     let track =
         Mutex::new(Some(Track::new(Rows::new(records, plan, wiring.files[0].1.clone(), name)?, rate_hz, false)));
@@ -293,8 +288,7 @@ pub fn open_live(name: &str, input: Reader, options: &ReadOptions, rate_hz: f64)
             .ok()
             .and_then(|mut track| track.take())
             .ok_or_else(|| input_error(emitter.source.name(), "can be read only once"))?;
-        Player { wires: &wiring.wires, units: &wiring.units, intervals: intervals.as_deref(), stated_rate_hz }
-            .play_one(track, emitter)
+        Player { wires: &wiring.wires, units: &wiring.units, intervals: intervals.as_deref() }.play_one(track, emitter)
     });
     source.live = true;
     dataset.sources.push(source);

@@ -40,6 +40,8 @@ pub struct Plan {
     pub id_columns: BTreeMap<&'static str, usize>,
     pub path_ids: BTreeMap<String, String>,
     pub notes: Vec<Note>,
+    /// The rate that the config, a banner or the layout states, to compare with a clock's.
+    pub nominal_rate_hz: Option<f64>,
     stated_units: (Option<AccUnit>, Option<GyroUnit>),
     shown: String,
 }
@@ -214,6 +216,7 @@ impl Plan {
                 records.error("has no rows of numbers; expected delimited text with three axes of acceleration"),
             ));
         }
+        let nominal_rate_hz = options.rate_hz.or(description.defaults.rate_hz);
         if let Some(fallback) =
             options.fallback.as_deref().filter(|fallback| layout == fallback.layout.unwrap_or(Layout::Generic))
         {
@@ -221,6 +224,7 @@ impl Plan {
                 fallback.columns.clone().filter(|columns| columns.resolve(&records.header, records.width).is_ok());
             description.defaults = ReadOptions {
                 columns: columns.or(description.defaults.columns.clone()),
+                rate_hz: nominal_rate_hz.or(fallback.rate_hz),
                 ..merged(fallback, description.defaults)
             };
         }
@@ -320,7 +324,7 @@ impl Plan {
         let message_of = |error| if let Error::Input { message, .. } = error { message } else { String::new() };
         let timebase = Timebase::choose(records, &clocks, &settings).map_err(message_of);
         if let (Ok(Timebase::Rows { rate_hz }), None, Some(_)) =
-            (&timebase, options.rate_hz, options.fallback.as_ref().and_then(|fallback| fallback.rate_hz))
+            (&timebase, nominal_rate_hz, options.fallback.as_ref().and_then(|fallback| fallback.rate_hz))
         {
             notes.push(Note {
                 code: "settings-inherited",
@@ -341,6 +345,7 @@ impl Plan {
             id_columns,
             path_ids,
             notes,
+            nominal_rate_hz,
             stated_units,
             shown,
         })))

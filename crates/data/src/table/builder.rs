@@ -1,6 +1,6 @@
 //! Sorts any table's columns into ids and features, and collects its rows.
 
-use super::{ROW_COLUMNS, unique_names};
+use super::{ROW_COLUMNS, is_export, unique_names};
 use crate::delimited::header::{Role, id_role};
 use crate::delimited::plan::id_columns;
 use crate::text::{clean_id, words};
@@ -99,13 +99,10 @@ impl<'a> Builder<'a> {
     pub fn columns(&mut self, header: &[String], is_numeric: impl Fn(usize) -> bool) -> Result<(), String> {
         let (mut header, mut roles): (_, Vec<Role>) =
             (header.to_vec(), header.iter().map(|name| table_role(name)).collect());
-        for (column, name) in self
-            .options
-            .columns
-            .as_ref()
-            .map(|columns| columns.resolve(&header, header.len()))
-            .transpose()?
-            .unwrap_or_default()
+        // Our own export is named already; a mapping in the config is then the one for its recordings.
+        let mapping = self.options.columns.as_ref().filter(|_| !is_export(&header));
+        for (column, name) in
+            mapping.map(|columns| columns.resolve(&header, header.len())).transpose()?.unwrap_or_default()
         {
             // Whatever else is named for this id drops to second place.
             roles.iter_mut().for_each(|role| {
@@ -114,6 +111,9 @@ impl<'a> Builder<'a> {
                 }
             });
             (roles[column], header[column]) = (table_role(name), name.to_owned());
+        }
+        if is_export(&header) {
+            self.path_ids.clear();
         }
         // A column called `y` is a coordinate where it is not needed as the label.
         if roles.iter().any(|role| matches!(role, Role::Id { name: "label", rank: 0..4 })) {

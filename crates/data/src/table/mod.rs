@@ -73,13 +73,22 @@ pub(crate) fn unique_names(names: Vec<String>) -> Vec<String> {
     names.into_iter().filter_map(unique).collect()
 }
 
+fn is_export(header: &[String]) -> bool {
+    ROW_COLUMNS.iter().all(|name| header.iter().any(|own| own == name))
+}
+
 fn format_of(entry: &Entry) -> Format {
     Format::from_extension(&entry.extension()).unwrap_or(Format::Csv)
 }
 
 fn entries<'a>(tree: &'a Tree, options: &ReadOptions) -> Result<(Vec<&'a Entry>, Vec<&'a Entry>), Error> {
-    let (binary, rest) = admitted(tree, options, &["parquet", "h5", "hdf5"])?;
-    if binary.is_empty() { admitted(tree, options, &EXTENSIONS) } else { Ok((binary, rest)) }
+    let by_extension = |options| {
+        let (binary, rest) = admitted(tree, options, &["parquet", "h5", "hdf5"])?;
+        if binary.is_empty() { admitted(tree, options, &EXTENSIONS) } else { Ok((binary, rest)) }
+    };
+    // A pattern that was written for the recordings does not match their exports.
+    let (found, unpatterned) = (by_extension(options)?, ReadOptions { pattern: None, ..options.clone() });
+    if found.0.is_empty() { by_extension(&unpatterned) } else { Ok(found) }
 }
 
 /// Text is a table where no file names motion axes, and one names a subject or label among other columns.
@@ -89,10 +98,10 @@ pub(crate) fn is_table(tree: &Tree, options: &ReadOptions) -> bool {
         crate::Columns::InOrder(names) => header::names_motion(names),
         crate::Columns::ByName(map) => header::names_motion(&map.keys().cloned().collect::<Vec<_>>()),
     };
-    if crate::uci::holds_published(tree) || options.layout.is_some() || options.columns.as_ref().is_some_and(maps_axes)
-    {
-        return crate::uci::holds_published(tree);
+    if crate::uci::holds_published(tree) {
+        return true;
     }
+    let described_as_raw = options.layout.is_some() || options.columns.as_ref().is_some_and(maps_axes);
     let mut named = false;
     for entry in entries.iter().take(50) {
         if format_of(entry) != Format::Csv {
@@ -101,8 +110,8 @@ pub(crate) fn is_table(tree: &Tree, options: &ReadOptions) -> bool {
         let Ok(records) = entry.open().and_then(|reader| plan::open_records(reader, &entry.shown, options)) else {
             continue;
         };
-        if header::names_motion(&records.header) {
-            return records.header.starts_with(&ROW_COLUMNS.map(String::from));
+        if is_export(&records.header) || described_as_raw || header::names_motion(&records.header) {
+            return is_export(&records.header);
         }
         let as_table = csv::open(entry, options).is_ok_and(|records| csv::is_header(&records.header, options));
         named |= as_table && !records.banner.to_lowercase().contains("actigraph");

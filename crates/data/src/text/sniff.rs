@@ -101,8 +101,10 @@ impl Opening {
             let Some(line) = source.next()? else { break };
             if let [b's' | b'S', b'e' | b'E', b'p' | b'P', b'=', separator, ..] =
                 *line.strip_prefix(b"\"").unwrap_or(line)
+                && named.is_none()
             {
-                separators = vec![options.separator.map_or(separator, |stated| stated as u8)];
+                (separators, data_rows) =
+                    (vec![options.separator.map_or(separator, |stated| stated as u8)], Default::default());
             }
             // A banner may mention the columns too, so the last candidate before the data is the header.
             let begun = named

@@ -1,0 +1,58 @@
+VENV := .venv
+PYTHON := $(VENV)/bin/python
+HAR := target/release/har
+# The zip of HAPT's raw recordings; by default it is downloaded into the cache.
+HAPT ?= $$($(HAR) fetch uci-hapt)
+
+.PHONY: build test lint test-polars test-python expected bench bench-peers bench-scale dist
+
+build:
+	cargo build --release --locked
+
+# With HAR_TEST_DATA naming a folder of real data sets, the tests that need them run too.
+test:
+	cargo test --release --locked $(if $(HAR_TEST_DATA),-- --include-ignored)
+
+lint: $(VENV)/dev
+	cargo fmt --all --check
+	cargo clippy --locked --all-targets -- -D warnings
+	RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps --lib
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/mypy scripts benches/peers
+
+# Unoptimised and apart, because an optimised polars takes many minutes to build.
+test-polars:
+	CARGO_PROFILE_DEV_OPT_LEVEL=0 cargo test --locked -p har-data --features polars --lib --target-dir target/polars polars
+	cargo clippy --locked -p har-data --features polars --all-targets -- -D warnings
+
+# Opens the exports with pandas, pyarrow and h5py, and runs the Snakemake workflow.
+test-python: build $(VENV)/dev
+	$(PYTHON) -m pytest -q tests/python
+
+expected: $(VENV)/dev
+	$(PYTHON) scripts/expected_values.py
+
+bench:
+	cargo bench --locked -p har --bench pipeline
+
+bench-peers: build $(VENV)/peers
+	$(PYTHON) benches/peers/compare.py "$(HAPT)"
+
+bench-scale: build $(VENV)/peers
+	$(PYTHON) benches/peers/scale.py "$(HAPT)"
+
+dist: build
+	set -e; name=har-$$($(HAR) --version | cut -d' ' -f2)-$$(rustc --print host-tuple); \
+	rm -rf dist/$$name; mkdir -p dist/$$name/completions; \
+	cp -R $(HAR) configs docs workflow README.md LICENSE-MIT LICENSE-APACHE dist/$$name; \
+	for shell in bash zsh fish; do $(HAR) completions $$shell > dist/$$name/completions/har.$$shell; done; \
+	$(HAR) man dist/$$name/man; \
+	tar -C dist -czf dist/$$name.tar.gz $$name; echo dist/$$name.tar.gz
+
+$(VENV)/dev: scripts/requirements.txt
+$(VENV)/peers: benches/peers/requirements.txt
+$(VENV)/dev $(VENV)/peers:
+	test -x $(PYTHON) || python3 -m venv $(VENV)
+	$(PYTHON) -m pip install -q -r $^
+	touch $@

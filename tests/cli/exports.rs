@@ -1,0 +1,95 @@
+//! `har features`, shards, and tables as input.
+
+use crate::support::{Desk, EXAMPLE};
+
+#[test]
+fn every_format_gives_the_predictions_of_the_raw_data() {
+    let (desk, models) =
+        (Desk::new(), "--set eval.models=lda,forest --set eval.splits=stratified,bouts,loso --set eval.folds=3");
+    desk.ok(&format!("eval {EXAMPLE} {models} --out raw"));
+    for format in ["csv", "parquet", "h5"] {
+        desk.ok(&format!("features {EXAMPLE} --out table.{format}"));
+        assert_eq!(
+            desk.json(&format!("eval {EXAMPLE} {models} --data table.{format} --out {format}"))["data"]["simulated"],
+            true
+        );
+        assert!(desk.read(&format!("{format}/predictions.csv")) == desk.read("raw/predictions.csv"), "{format}");
+    }
+}
+
+#[test]
+fn shards_equal_one_run_and_must_belong_together() {
+    let desk = Desk::new();
+    desk.ok(&format!("eval {EXAMPLE} --out single"));
+    let shard =
+        |index: u32, extra: &str| desk.ok(&format!("features {EXAMPLE} --shard {index}/7 --out shards {extra}")).1;
+    (2..=7).for_each(|index| drop(shard(index, "")));
+    desk.refuses("eval --data shards", 1, &["6 of 7 shards", "--shard 1/7"]);
+    shard(1, "--set signal.preset=uci");
+    desk.refuses("eval --data shards", 1, &["different settings"]);
+    assert!(!shard(1, "").contains("skipped") && shard(1, "").contains("skipped"));
+    desk.ok("eval --data shards --out sharded");
+    assert!(desk.read("sharded/predictions.csv") == desk.read("single/predictions.csv"));
+}
+
+#[test]
+fn bad_tables_are_refused_by_row_and_column() {
+    let desk = Desk::new();
+    for (text, mentions) in [
+        ("subject,label,a,b\n1,x,0.5,2\n2,y,NaN,3\n", &["line 3", "\"a\""][..]),
+        ("subject,label,a,b\n1,x,0.5,2\n2,y,1\n", &["line 3", "\"b\" is missing"]),
+        ("subject,label,a,b\n1,x,0.5,2\n2,y,1,2,3\n", &["line 3", "found 5"]),
+        ("subject,label,a,b\n1,x,0.5,two\n2,y,1,2\n", &["line 2", "\"b\"", "\"two\""]),
+        ("who,label,a,b\n1,x,0.5,2\n", &["no subject column", "data.columns.subject"]),
+    ] {
+        desk.write("table.csv", text);
+        desk.refuses("eval --data table.csv", 1, mentions);
+    }
+}
+
+#[test]
+fn users_text_stays_text_everywhere() {
+    let (desk, labels) = (Desk::new(), ["=1+1", "<script>alert(\"x\")</script>", "歩く, 'now'"]);
+    let line = |t: f64, m: [f64; 6]| {
+        let label = labels[t as usize / 6 % 3].replace('"', "\"\"");
+        format!("{t},{},<b>{}</b>,\"{label}\"", crate::support::cells(&m, 1.0), t as usize / 18)
+    };
+    desk.write(
+        "raw.csv",
+        crate::support::recording(&format!("{},subject,label", crate::support::HEADER), 50.0, 2700, line),
+    );
+    desk.ok("features --data raw.csv --out table.csv");
+    let classes = &desk.json("eval --data table.csv --out run --set statement.test_access=<img>")["data"]["classes"];
+    assert!(labels.iter().all(|label| classes.as_array().unwrap().contains(&(*label).into())), "{classes}");
+    assert_eq!(&desk.json("score run/predictions.csv")["data"]["classes"], classes);
+    for file in ["table.csv", "run/predictions.csv", "run/folds.csv"] {
+        assert!(desk.read(file).contains(",'=1+1") && !desk.read(file).contains(",=1+1"), "{file}");
+    }
+    for file in ["report.html", "statement.md", "plots/confusion.svg", "plots/timeline.svg"]
+        .map(|name| desk.read(&format!("run/{name}")))
+    {
+        assert!(file.contains("&lt;") && ["<script", "<img", "<b>0"].iter().all(|markup| !file.contains(markup)));
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_write_that_runs_out_of_room_leaves_the_earlier_file() {
+    let desk = Desk::new();
+    for name in ["table.csv", "table.parquet", "table.h5"] {
+        desk.write(name, "earlier");
+        // The size limit stands in for a full disk; with its signal ignored, writes fail as they would there.
+        let script = "trap '' XFSZ; ulimit -f 20; exec \"$0\" features --set simulated.people=1 --out \"$1\"";
+        let output = std::process::Command::new("sh")
+            .args(["-c", script, env!("CARGO_BIN_EXE_har")])
+            .arg(desk.path(name))
+            .output()
+            .unwrap();
+        assert!(
+            output.status.code() == Some(1) && String::from_utf8_lossy(&output.stderr).contains("cannot write"),
+            "{output:?}"
+        );
+        assert_eq!(desk.read(name), "earlier");
+    }
+    assert_eq!(desk.path("").read_dir().unwrap().count(), 3);
+}
