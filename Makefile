@@ -34,7 +34,7 @@ expected: $(VENV)/dev
 	$(PYTHON) scripts/expected_values.py
 
 bench:
-	cargo bench --locked -p har --bench pipeline
+	cargo bench --locked --bench pipeline
 
 bench-peers: build $(VENV)/peers
 	$(PYTHON) benches/peers/compare.py "$(HAPT)"

@@ -18,7 +18,14 @@ def main() -> None:
             for sample in range(400):
                 phase = math.tau * cadence * sample / 50
                 up, turn = 1 + bounce * math.sin(phase), bounce * math.cos(phase)
-                values = (up * math.sin(tilt), turn / 3, up * math.cos(tilt), turn, 2 * turn, math.sin(phase / 2) * bounce)
+                values = (
+                    up * math.sin(tilt),
+                    turn / 3,
+                    up * math.cos(tilt),
+                    turn,
+                    2 * turn,
+                    math.sin(phase / 2) * bounce,
+                )
                 lines.append(",".join([f"{sample / 50:.2f}", *(f"{v + noise.gauss(0, 0.02):.3f}" for v in values)]))
             path = FOLDER / f"simulated-{person}" / f"{label}.csv"
             path.parent.mkdir(parents=True, exist_ok=True)

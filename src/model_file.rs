@@ -88,6 +88,7 @@ impl ModelFile {
         let whole = |file: &Self| {
             (file.model.columns(), file.model.classes()) == (file.features.len(), file.classes.len())
                 && file.conventions.check().is_ok()
+                && file.calibration.is_usable()
         };
         parsed.filter(whole).with_context(|| {
             format!("{shown} is damaged: its checksum or contents are wrong; copy it again, or train again")

@@ -130,7 +130,7 @@ fn stream(
     console::warn(&outcome.warnings);
     if writers.rows == 0 && record.is_none() {
         bail!(
-            "no stretch is as long as a window of {} s; see `har inspect`, or lower `windows.seconds`",
+            "no labelled stretch is as long as a window of {} s; see `har inspect`, lower `windows.seconds`, or use `windows.placement = \"grid\"`",
             config.windows.seconds
         );
     }

@@ -55,7 +55,9 @@ def test_windows_and_the_uci_folder_agree_with_the_table(tmp_path, table):
     gyro = windows[:, :, channels.index("body_gyro_y")]
     np.testing.assert_allclose(gyro.std(axis=1, ddof=1), table["tBodyGyro-std()-Y"], rtol=1e-12)
     np.testing.assert_allclose(np.loadtxt(tmp_path / "uci/test/X_test.txt"), table.iloc[30:, 8:], rtol=1e-7)
-    np.testing.assert_allclose(np.loadtxt(tmp_path / "uci/train/Inertial Signals/body_gyro_y_train.txt"), gyro[:30], 1e-7)
+    np.testing.assert_allclose(
+        np.loadtxt(tmp_path / "uci/train/Inertial Signals/body_gyro_y_train.txt"), gyro[:30], 1e-7
+    )
 
 
 @pytest.mark.parametrize("compression", ["snappy", "gzip", "zstd"])
@@ -82,7 +84,9 @@ def test_scikit_learn_on_our_folds_gives_our_predictions(tmp_path):
     for k in range(5):
         train = folds[(folds.fold != k) & ~folds.purged_from.str.contains(rf"\b{k}\b")]
         model = make_pipeline(StandardScaler(), LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.01))
-        folds.loc[folds.fold == k, "predicted"] = model.fit(x[train.row], train.label).predict(x[folds.row[folds.fold == k]])
+        folds.loc[folds.fold == k, "predicted"] = model.fit(x[train.row], train.label).predict(
+            x[folds.row[folds.fold == k]]
+        )
     folds.to_csv(tmp_path / "theirs.csv", index=False)
     har("score", tmp_path / "theirs.csv", "--out", tmp_path / "theirs")
     comparison = json.loads(har("compare", tmp_path / "ours", tmp_path / "theirs", "--json"))
@@ -91,7 +95,19 @@ def test_scikit_learn_on_our_folds_gives_our_predictions(tmp_path):
 
 def test_the_workflow_equals_a_single_run(tmp_path):
     settings = [f"har={HAR}", f"settings={CONFIG}", "shards=3", "out=with space"]
-    command = [sys.executable, "-m", "snakemake", "-s", ROOT / "workflow/Snakefile", "--cores", "2", "--config", *settings]
+    command = [
+        sys.executable,
+        "-m",
+        "snakemake",
+        "-s",
+        ROOT / "workflow/Snakefile",
+        "--cores",
+        "2",
+        "--config",
+        *settings,
+    ]
     subprocess.run(command, check=True, cwd=tmp_path)
     har("eval", "--config", CONFIG, "--out", tmp_path / "single")
-    assert (tmp_path / "with space/run/predictions.csv").read_bytes() == (tmp_path / "single/predictions.csv").read_bytes()
+    assert (tmp_path / "with space/run/predictions.csv").read_bytes() == (
+        tmp_path / "single/predictions.csv"
+    ).read_bytes()

@@ -49,6 +49,9 @@ pub struct Resampler {
     periods: Vec<f64>,
     values: Vec<f64>,
     cursor: usize,
+    /// The last weights, and where their taps lay around the time asked for.
+    weights: Vec<f64>,
+    placement: [f64; 4],
     closed: bool,
     tally: RateTally,
 }
@@ -57,7 +60,7 @@ impl Resampler {
     /// A resampler for `channels` values a sample, which will be read at `rate_hz`.
     pub fn new(channels: usize, rate_hz: f64) -> Result<Self, Error> {
         check_rate(rate_hz)?;
-        let [block_times, block_values, times, periods, values] = Default::default();
+        let [block_times, block_values, times, periods, values, weights] = Default::default();
         let tally = RateTally::default();
         Ok(Self {
             channels,
@@ -67,6 +70,8 @@ impl Resampler {
             times,
             periods,
             values,
+            weights,
+            placement: [0.0; 4],
             cursor: 0,
             closed: false,
             tally,
@@ -200,25 +205,48 @@ impl Resampler {
             }
             lobes_per_s = 1.0 / slowest_s;
         }
-        let (kernel, mut total) = (KERNEL.as_slice(), 0.0);
-        out.fill(0.0);
-        let rows = self.values[taps.start * self.channels..].chunks_exact(self.channels.max(1));
-        for ((&t, index), row) in self.times[taps.clone()].iter().zip(taps).zip(rows) {
-            let period = self.periods[index] + self.periods.get(index + 1).unwrap_or(&self.periods[index]);
-            let position = (t - time_s).abs() * lobes_per_s * KERNEL_STEPS as f64;
+        self.weigh(taps.clone(), time_s, lobes_per_s);
+        let rows = &self.values[taps.start * self.channels..taps.end * self.channels];
+        let (triples, rest) = out.as_chunks_mut::<3>();
+        triples
+            .iter_mut()
+            .zip((0..).step_by(3))
+            .for_each(|(out, first)| *out = weighted_sum(&self.weights, rows, first));
+        rest.iter_mut()
+            .zip(3 * triples.len()..)
+            .for_each(|(out, first)| [*out] = weighted_sum(&self.weights, rows, first));
+        Lookup::Ready
+    }
+
+    fn weigh(&mut self, taps: std::ops::Range<usize>, time_s: f64, lobes_per_s: f64) {
+        // Where one rate is a multiple of the other, the same weights serve again and again.
+        let placement = [
+            self.times[taps.start] - time_s,
+            self.times[self.cursor] - time_s,
+            self.times[taps.end - 1] - time_s,
+            1.0 / lobes_per_s,
+        ];
+        if self.weights.len() == taps.len()
+            && placement.iter().zip(self.placement).all(|(now, before)| (now - before).abs() < 1e-9)
+        {
+            return;
+        }
+        let kernel = KERNEL.as_slice();
+        let weight = |index: usize| {
+            let position = (self.times[index] - time_s).abs() * lobes_per_s * KERNEL_STEPS as f64;
             let step = (position as u32).min((LOBES * KERNEL_STEPS) as u32);
             let (near, far) = (kernel[step as usize], kernel[step as usize + 1]);
-            let weight = period * (near + (position - f64::from(step)) * (far - near));
-            total += weight;
-            out.iter_mut().zip(row).for_each(|(sum, value)| *sum += weight * value);
-        }
+            let width = self.periods[index] + self.periods.get(index + 1).unwrap_or(&self.periods[index]);
+            width * (near + (position - f64::from(step)) * (far - near))
+        };
+        self.placement = placement;
+        self.weights.clear();
+        self.weights.extend(taps.clone().map(weight));
         // Normalising keeps a constant constant, also where an end of the segment cuts the kernel short.
-        if total > 0.0 {
-            out.iter_mut().for_each(|sum| *sum /= total);
-        } else {
-            out.copy_from_slice(&self.values[self.cursor * self.channels..][..self.channels]);
+        let total: f64 = self.weights.iter().sum();
+        for (weight, index) in self.weights.iter_mut().zip(taps) {
+            *weight = if total > 0.0 { *weight * total.recip() } else { f64::from(index == self.cursor) };
         }
-        Lookup::Ready
     }
 
     fn forget_before(&mut self, time_s: f64) {
@@ -230,4 +258,12 @@ impl Resampler {
             self.cursor -= BATCH;
         }
     }
+}
+
+/// The weighted sum of `N` neighbouring channels, which stay in registers.
+fn weighted_sum<const N: usize>(weights: &[f64], rows: &[f64], first: usize) -> [f64; N] {
+    rows.chunks_exact(rows.len() / weights.len()).zip(weights).fold([0.0; N], |sums, (row, weight)| {
+        let row = &row[first..first + N];
+        std::array::from_fn(|channel| sums[channel] + weight * row[channel])
+    })
 }

@@ -144,17 +144,22 @@ impl Rows {
     }
 
     fn identify(&mut self, row: &mut Row) -> Result<(), Error> {
+        let mut respelled = false;
         for ((&name, &column), seen) in self.plan.id_columns.iter().zip(&mut self.seen) {
             if seen.as_deref() != Some(self.records.cells.get(column)) {
                 *seen = Some(self.records.cells.get(column).to_vec());
                 match name {
                     "label" => self.label = self.plan.settings.class_of(&self.records.text(column)),
-                    _ => self.origin = None,
+                    _ => respelled = true,
                 }
             }
         }
-        if self.origin.is_none() {
-            self.origin = Some(Arc::new(self.read_origin(row.time_ns)?));
+        if respelled || self.origin.is_none() {
+            let origin = self.read_origin(row.time_ns)?;
+            // Another spelling of the same id is no new recording.
+            if self.origin.as_ref().is_none_or(|old| (&old.recording, &old.site) != (&origin.recording, &origin.site)) {
+                self.origin = Some(Arc::new(origin));
+            }
         }
         if let Some(origin) = self.origin.as_ref().filter(|origin| !Arc::ptr_eq(origin, &row.origin)) {
             row.origin = origin.clone();

@@ -3,6 +3,7 @@
 use super::cells::{Cells, SPACES};
 use super::number::{Decimal, Number, is_missing};
 use super::{Lines, decode};
+use crate::delimited::header::words_and_unit;
 use crate::{Error, ReadOptions};
 
 /// Rows of data that are looked at before anything is decided.
@@ -207,12 +208,18 @@ impl Opening {
         let below_has_numbers = self.lines[self.data_start + 1..]
             .iter()
             .any(|line| texts(line, self.separator).iter().any(|cell| is_number(cell)));
-        let is_unit = |cell: &String| {
-            cell.starts_with(['(', '[']) || cell.contains('/') || cell.chars().count() <= 4 || cell.starts_with("sec")
+        let is_unit = |cell: &&String| {
+            cell.starts_with(['(', '[']) || cell.contains('/') || words_and_unit(&format!("({cell})")).1.is_some()
         };
-        let mostly_units = 2 * cells.iter().filter(|cell| is_unit(cell)).count() > cells.len();
+        let mostly_units =
+            3 * cells.iter().filter(is_unit).count() > cells.iter().filter(|cell| !is_missing(cell.as_bytes())).count();
         if below_has_numbers && mostly_units && is_subheading(&cells, self.header.len()) {
-            for (name, unit) in self.header.iter_mut().zip(cells).filter(|(_, unit)| !is_missing(unit.as_bytes())) {
+            for (name, unit) in self
+                .header
+                .iter_mut()
+                .zip(cells)
+                .filter(|(name, unit)| !is_missing(unit.as_bytes()) && !name.ends_with([')', ']']))
+            {
                 *name = format!("{name} ({})", unit.trim_matches(['(', ')', '[', ']']));
             }
             self.data_start += 1;
