@@ -52,7 +52,11 @@ pub fn warnings(readings: &[Reading]) -> Vec<Warning> {
         }
     };
     count("rows-skipped", &|r| r.skipped_rows as f64, "rows with a missing or unreadable value were skipped");
-    count("stray-rows", &|r| r.stray_rows as f64, "rows lie far in time from their neighbours, and were skipped");
+    count(
+        "stray-rows",
+        &|r| r.stray_rows as f64,
+        "rows lie far in time from their neighbours or repeat the row before, and were skipped",
+    );
     count(
         "samples-bridged",
         &|r| r.rates.bridged() as f64,

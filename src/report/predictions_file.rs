@@ -82,7 +82,7 @@ pub fn read(path: &Path) -> Result<Vec<Group>> {
     {
         return Err(records
             .error(format!(
-                "has no `{name}` column; predictions need `subject`, `label`, and `predicted` or `score:CLASS` columns"
+                "has no `{name}` column among {:?}; predictions need `subject`, `label`, and `predicted` or `score:CLASS` columns", &records.header()[..records.header().len().min(16)]
             ))
             .into());
     }
@@ -98,9 +98,10 @@ pub fn read(path: &Path) -> Result<Vec<Group>> {
             records.error("a score is empty, NaN or infinite; fill it in, or remove the score columns")
         })?;
         let predicted = predicted.or_else(|| classes.get(har_models::best_class(ndarray::aview1(&scores))).cloned());
-        let (Some(subject), Some(predicted)) = (subject, predicted) else {
-            return Err(records.error("`subject` or `predicted` is empty; fill it in").into());
+        let filled = |cell: Option<String>, name: &str| {
+            cell.ok_or_else(|| records.error(format!("`{name}` is empty; fill it in")))
         };
+        let (subject, predicted) = (filled(subject, "subject")?, filled(predicted, "predicted")?);
         (origin.subject, origin.site, origin.recording, origin.segment) =
             (Some(subject), site, recording, whole_number(&records, segment)?);
         (info.origin, info.label, info.bout) = (Arc::new(origin), label.map(Arc::from), whole_number(&records, bout)?);

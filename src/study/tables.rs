@@ -47,8 +47,15 @@ fn accuracy_on_new(spec: &Spec, known: &[Row], new: &[Row], seed: u64) -> Result
 fn estimates(spec: &Spec, known: &[Row], seed: u64) -> Result<(Cohort, [har_eval::Predictions; 2])> {
     let ((values, cohort), mut options) = (tabulate(known)?, SplitOptions::default());
     options.seed = seed;
-    let under = |split: Split| predict(spec, values.view(), &cohort, &split.folds(&cohort, &options)?, seed);
-    let predictions = [under(Split::Stratified)?, under(Split::Grouped)?];
+    // As published, subjects are dealt without regard to their outcomes; `Split::Grouped` would balance them.
+    let of_subjects = |fold: usize| {
+        let (test, train) = (0..known.len())
+            .partition(|&row| cohort.subjects()[row] * options.folds / cohort.subject_names().len() == fold);
+        Fold::new(train, test)
+    };
+    let under = |folds: Vec<Fold>| predict(spec, values.view(), &cohort, &folds, seed);
+    let predictions =
+        [under(Split::Stratified.folds(&cohort, &options)?)?, under((0..options.folds).map(of_subjects).collect())?];
     Ok((cohort, predictions))
 }
 

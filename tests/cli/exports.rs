@@ -48,6 +48,16 @@ fn bad_tables_are_refused_by_row_and_column() {
 }
 
 #[test]
+fn rows_and_columns_that_are_not_used_are_reported() {
+    let desk = Desk::new();
+    desk.write("table.csv", "subject,label,start,a,b\np1,\"x\ny\",0.5,1,2\np1,z,0.1,3,1\np2,\"x\ny\",0.2,1,3\np2,z,0.3,4,1\np2,NA,0.4,2,2\n");
+    let (_, warnings) = desk.ok("train --data table.csv --out model");
+    assert!(warnings.contains("not features: \"start\"") && warnings.contains("1 of 5 rows"), "{warnings}");
+    desk.write("new.csv", "b,a\n1,3.5\n");
+    assert!(desk.ok("predict --model model new.csv").0.contains(",,z,"));
+}
+
+#[test]
 fn users_text_stays_text_everywhere() {
     let (desk, labels) = (Desk::new(), ["=1+1", "<script>alert(\"x\")</script>", "歩く, 'now'"]);
     let line = |t: f64, m: [f64; 6]| {

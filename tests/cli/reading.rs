@@ -47,6 +47,48 @@ fn one_recording_in_any_dress_gives_the_same_features() {
         ),
         (dressed("t,ax,ay,az,gx,gy,gz\ns,g,g,g,rad/s,rad/s,rad/s", &|t, m| format!("{t},{}", cells(&m, 1.0))), ""),
         (timed("timestamp", &|ms| (1_700_000_000_000_000_123 + ms * 1_000_000).to_string()), ""),
+        (timed("time (min)", &|ms| (ms as f64 / 60e3).to_string()), ""),
+        (
+            timed("Date,Time", &|ms| {
+                format!(
+                    "2024-03-{},{}.{:03}",
+                    14 + (ms / 4000).min(1),
+                    ["23:59:56", "23:59:57", "23:59:58", "23:59:59", "0:0:0", "0:0:1", "0:0:2", "0:0:3", "0:0:4"]
+                        [ms as usize / 1000],
+                    ms % 1000
+                )
+            }),
+            "",
+        ),
+        (
+            clean
+                .lines()
+                .zip(0..)
+                .map(|(line, row)| if row == 0 { format!("{line}\n") } else { format!("\"{row}\",{line}\n").repeat(2) })
+                .collect::<String>()
+                .into_bytes(),
+            "",
+        ),
+        (
+            format!("32,32,32,0,0,0,0\n{}", clean.split_once('\n').unwrap().1).into_bytes(),
+            "--set data.skip_lines=1 --set data.columns=time,acc_x_g,acc_y_g,acc_z_g,gyro_x,gyro_y,gyro_z --set data.gyro_unit=rad/s",
+        ),
+        (clean.replacen('\n', "\ns,g,g,g,-,-,-\n", 1).into_bytes(), ""),
+        (scaled("(m/(s^2))", G), ""),
+        (dressed("time,gFx,gFy,gFz,wx,wy,wz,ax,ay,az,", &|t, m| format!("{t},{},0,0,0,", cells(&m, 1.0))), ""),
+        (
+            dressed(
+                "loggingTime(txt),accelerometerAccelerationX(G),accelerometerAccelerationY(G),accelerometerAccelerationZ(G),gyroRotationX(rad/s),gyroRotationY(rad/s),gyroRotationZ(rad/s)",
+                &|t, m| format!("2024-03-14 10:00:{t:06.3} +0100,{},{}", cells(&m[..3], -1.0), cells(&m[3..], 1.0)),
+            ),
+            "",
+        ),
+        (
+            dressed("// MT Manager\nPacketCounter,SampleTimeFine,Acc_X,Acc_Y,Acc_Z,Gyr_X,Gyr_Y,Gyr_Z", &|t, m| {
+                format!("{},{},{},{}", (t * 100.0).round(), (t * 1e4).round(), cells(&m[..3], G), cells(&m[3..], 1.0))
+            }),
+            "",
+        ),
         (timed("timestamp", &|ms| (86_400_000_000 + ms * 1000).to_string()), ""),
         (timed("time", &|ms| format!("2024-03-31T02:30:{:02}.{:03}+01:00", ms / 1000, ms % 1000)), ""),
         (
@@ -234,7 +276,7 @@ fn what_cannot_be_known_is_asked_for() {
         (plain(1.0, 50), &["5 Hz"]),
         ("7".repeat(5 << 20), &["4 MiB"]),
         (String::new(), &["no rows"]),
-        ("1,2,3\n4,5,6\nsep=;\n".into(), &["no rows"]),
+        ("1,2,3\n4,5,6\nsep=;\n".into(), &["data.columns"]),
     ] {
         desk.write("file.csv", text);
         desk.refuses("inspect file.csv", 1, &[&["file.csv"], mentions].concat());
@@ -260,6 +302,8 @@ fn intervals_label_time_and_the_grid_ignores_them() {
             .collect::<String>()
     };
     assert_eq!(labels(""), "aaabbbbb");
+    desk.write("indices.csv", "start,end,label\n0,750,a\n750,1500,b\n");
+    assert_eq!(codes(&desk.json("inspect data/walk.csv --set data.labels_file=indices.csv")), ["labels-unmatched"]);
     assert_eq!(labels("--set windows.placement=grid"), ".aaa..bbbb....");
     assert_eq!(labels("--set windows.placement=grid --set windows.mixed=majority"), "aaaaabbbbbb...");
     assert_eq!(

@@ -38,7 +38,7 @@ pub struct Reading {
     pub skipped_rows: u64,
     /// The file and line of the first.
     pub first_skipped: Option<String>,
-    /// Rows whose time lies far from both neighbours.
+    /// Rows whose time lies far from both neighbours, or that repeat the row before.
     pub stray_rows: u64,
     /// Seconds that one sensor's file covers and another's does not.
     pub unmatched_s: f64,

@@ -32,11 +32,11 @@ choice! {
 }
 choice! {
     /// A unit of rotation.
-    GyroUnit { Radians = "rad/s", Degrees = "deg/s", }
+    GyroUnit { Radians = "rad/s", Degrees = "deg/s", MilliDegrees = "mdeg/s", }
 }
 choice! {
     /// The unit of a numeric clock.
-    TimeUnit { Days = "days", Seconds = "s", Milliseconds = "ms", Microseconds = "us", Nanoseconds = "ns", Samples = "samples", }
+    TimeUnit { Days = "days", Hours = "h", Minutes = "min", Seconds = "s", Milliseconds = "ms", HundredMicroseconds = "100us", Microseconds = "us", Nanoseconds = "ns", Samples = "samples", }
 }
 choice! {
     /// How to read a date like 01/02/2024.
@@ -98,6 +98,8 @@ pub struct ReadOptions {
     pub decimal: Option<char>,
     /// An encoding such as `windows-1251`.
     pub encoding: Option<String>,
+    /// Lines at the top to pass over, where they look like data.
+    pub skip_lines: Option<usize>,
     /// Names for columns that are not recognised.
     pub columns: Option<Columns>,
     /// Wildcards for columns to pass over.
@@ -161,6 +163,7 @@ impl ReadOptions {
         let rules = [
             ("rate_hz", self.rate_hz.is_none_or(|rate| (MIN_RATE_HZ..=MAX_RATE_HZ).contains(&rate)), "from 5 to 10000"),
             ("max_gap_s", self.max_gap_s.is_none_or(|gap| gap > 0.0 && gap <= 10.0), "above 0 and at most 10"),
+            ("skip_lines", self.skip_lines.is_none_or(|lines| lines <= 1000), "at most 1000"),
             ("acc_sign", self.acc_sign.is_none_or(|sign| sign == 1 || sign == -1), "1 or -1"),
             ("acc_scale", self.acc_scale.iter().all(usable), "finite and not 0"),
             ("gyro_scale", self.gyro_scale.iter().all(usable), "finite and not 0"),

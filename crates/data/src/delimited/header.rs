@@ -58,6 +58,10 @@ fn unit(text: &str) -> Option<Unit> {
         ("ms2 mss mps2 msec2 mpers2", Unit::Acc(AccUnit::MetresPerSecond2)),
         ("rads radsec radps rads1 radianss radianssec radianspersecond", Unit::Gyro(GyroUnit::Radians)),
         ("degs dps degsec degps degs1 degreess degreessec degreespersecond", Unit::Gyro(GyroUnit::Degrees)),
+        ("mdps mdegs", Unit::Gyro(GyroUnit::MilliDegrees)),
+        ("min mins minute minutes", Unit::Time(TimeUnit::Minutes)),
+        ("h hour hours", Unit::Time(TimeUnit::Hours)),
+        ("days", Unit::Time(TimeUnit::Days)),
         ("s sec secs second seconds", Unit::Time(TimeUnit::Seconds)),
         ("ms msec millis millisecond milliseconds millisecs", Unit::Time(TimeUnit::Milliseconds)),
         ("us μs usec micros microsecond microseconds", Unit::Time(TimeUnit::Microseconds)),
@@ -70,13 +74,17 @@ fn unit(text: &str) -> Option<Unit> {
 /// A name's words, and its unit, from brackets or from its last words.
 pub fn words_and_unit(name: &str) -> (Vec<String>, Option<Unit>) {
     let name = name.nfkc().collect::<String>().replace('°', "deg");
-    let bracketed = name
-        .rsplit_once(['(', '['])
-        .map(|(before, inside)| (words(before), unit(&words(inside).concat()), words(inside)));
-    match bracketed {
-        Some((before, Some(unit), _)) => return (before, Some(unit)),
-        Some((before, None, inside)) if !inside.iter().any(|word| among(word, "x y z")) => return (before, None),
-        _ => {}
+    // A unit may have brackets of its own, as in (m/(s^2)).
+    let mut bracketed = name.match_indices(['(', '[']).map(|(at, _)| (words(&name[..at]), words(&name[at..])));
+    if let Some((before, unit)) =
+        bracketed.clone().take(8).find_map(|(before, inside)| Some((before, unit(&inside.concat())?)))
+    {
+        return (before, Some(unit));
+    }
+    if let Some((before, _)) =
+        bracketed.next_back().filter(|(_, inside)| !inside.iter().any(|word| among(word, "x y z")))
+    {
+        return (before, None);
     }
     let mut all = words(&name);
     let suffix = (1..all.len()).find_map(|start| Some((start, unit(&all[start..].concat())?)));
@@ -145,6 +153,7 @@ fn clock_role(words: &[String], unit: Option<Unit>) -> Option<Role> {
     let rank = match () {
         () if has("zone") => return None,
         () if has("counter packetcounter") => return Some(Role::Clock { rank: 4, unit: Some(TimeUnit::Samples) }),
+        () if words.concat() == "sampletimefine" => 5,
         () if has("epoch epoc unix 1970 unixtime") => 0,
         () if has("elapsed relative") => 2,
         () if has("time times timestamp timestamps datetime uptime zeit")
@@ -153,7 +162,7 @@ fn clock_role(words: &[String], unit: Option<Unit>) -> Option<Role> {
         {
             1
         }
-        () if words.len() == 1 && in_name.is_some() => 2,
+        () if words.len() == 1 && in_name.is_some() && !has("min mins minute minutes h hour hours days") => 2,
         () if words.concat() == "date" => 3,
         () => return None,
     };

@@ -1,8 +1,8 @@
 //! Labels from a file of intervals.
 
 use super::header::{Role, Unit, role, words_and_unit};
-use super::timebase::{Timebase, epoch_unit, nanoseconds};
-use crate::text::time::{Unreadable, calendar_date, written_time};
+use super::timebase::{Timebase, epoch_unit, length, nanoseconds};
+use crate::text::time::{SECOND, Unreadable, calendar_date, written_time};
 use crate::text::{Records, excerpt};
 use crate::{Error, ReadOptions, TimeUnit, input_error};
 use har_features::Origin;
@@ -31,11 +31,27 @@ pub struct Intervals {
 }
 
 /// One recording's intervals on its own clock, in order.
-pub struct Timeline(Vec<(i128, i128, Option<Arc<str>>)>);
+pub struct Timeline(Vec<(i128, i128, Option<Arc<str>>, u64)>);
 
 impl Timeline {
+    /// Why these intervals seem not to be meant for a recording that covers this span.
+    pub fn mismatch(&self, [first_ns, last_ns]: [i128; 2]) -> Option<String> {
+        let is_outside =
+            |(start, end, ..): &&(i128, i128, _, u64)| 2 * (last_ns.min(*end) - first_ns.max(*start)) < end - start;
+        let Some((start, end, _, line)) = self.0.iter().find(is_outside) else {
+            return self
+                .0
+                .is_empty()
+                .then(|| "no line of `data.labels_file` names it or its subject, so it is unlabelled".into());
+        };
+        let [start, end, last] = [start, end, &last_ns].map(|time| super::track::seconds(time - first_ns));
+        Some(format!(
+            "line {line} of `data.labels_file` runs from {start:.1} to {end:.1} s after its first sample, but it lasts {last:.1} s; check units and time zones"
+        ))
+    }
+
     pub fn label_at(&self, time_ns: i128) -> Option<&Arc<str>> {
-        let (_, end, label) = self.0[..self.0.partition_point(|interval| interval.0 <= time_ns)].last()?;
+        let (_, end, label, _) = self.0[..self.0.partition_point(|interval| interval.0 <= time_ns)].last()?;
         label.as_ref().filter(|_| time_ns < *end)
     }
 }
@@ -107,8 +123,8 @@ impl Intervals {
         let resolve = |instant: Instant| match instant {
             Instant::Absolute(time) => time,
             Instant::Count(count, unit) => {
-                zero_ns
-                    + count / 1000i128.pow((unit.unwrap_or(clock_unit) as u32).saturating_sub(TimeUnit::Seconds as u32))
+                let (factor, power) = length(unit.unwrap_or(clock_unit));
+                zero_ns + count.saturating_mul(factor * 10i128.pow(power as u32)) / SECOND
             }
         };
         let name = origin.recording.as_deref().unwrap_or("");
@@ -133,6 +149,10 @@ impl Intervals {
                 return Err(input_error(format!("{}, line {}", self.shown, interval.line), message));
             }
         }
-        Ok(Timeline(own.into_iter().map(|([start, end], interval)| (start, end, interval.label.clone())).collect()))
+        Ok(Timeline(
+            own.into_iter()
+                .map(|([start, end], interval)| (start, end, interval.label.clone(), interval.line))
+                .collect(),
+        ))
     }
 }

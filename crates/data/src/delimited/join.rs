@@ -7,6 +7,7 @@ use crate::monitor::Emitter;
 use crate::{Error, Note};
 use har_features::Origin;
 use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 
 /// Three values of one track, added into a position's acceleration (0) or rotation (3).
 #[derive(Debug, Clone, Copy)]
@@ -48,8 +49,15 @@ fn overlap(pieces: Vec<Piece>, spans: &[[i128; 2]]) -> Vec<Piece> {
     narrowed
 }
 
-/// Each recording's first time, and its labelled intervals.
-type Starts = HashMap<Option<String>, (i128, Option<Timeline>)>;
+/// What is kept of a recording from one of its segments to the next.
+struct Progress {
+    origin: Arc<Origin>,
+    first_ns: i128,
+    last_ns: i128,
+    timeline: Option<Timeline>,
+}
+
+type Starts = HashMap<Option<String>, Progress>;
 
 impl Player<'_> {
     /// Plays one file in a single pass, as a live stream needs.
@@ -58,7 +66,7 @@ impl Player<'_> {
         while tracks[0].next_segment(true)? {
             self.play_piece([tracks[0].start_ns, i128::MAX / 2], &mut tracks, &mut starts, emitter)?;
         }
-        self.finish(&mut tracks, emitter)
+        self.finish(&mut tracks, starts, emitter)
     }
 
     /// Reads the files twice: once for where each has data, and once for the samples.
@@ -100,7 +108,7 @@ impl Player<'_> {
         let total =
             |spans: &mut dyn Iterator<Item = [i128; 2]>| spans.map(|[start, end]| seconds(end - start)).sum::<f64>();
         let longest = spans.iter().map(|own| total(&mut own.iter().copied())).fold(0.0, f64::max);
-        self.finish(&mut tracks, emitter)?;
+        self.finish(&mut tracks, starts, emitter)?;
         emitter.reading(&tracks[0].origin).unmatched_s +=
             (longest - total(&mut pieces.iter().map(|piece| piece.span))).max(0.0);
         Ok(())
@@ -118,9 +126,17 @@ impl Player<'_> {
             let timeline = self
                 .intervals
                 .map(|intervals| intervals.timeline(&origin, tracks[0].rows.timebase, tracks[0].start_ns));
-            starts.insert(origin.recording.clone(), (tracks[0].start_ns, timeline.transpose()?));
+            starts.insert(
+                origin.recording.clone(),
+                Progress {
+                    origin: origin.clone(),
+                    first_ns: tracks[0].start_ns,
+                    last_ns: start_ns,
+                    timeline: timeline.transpose()?,
+                },
+            );
         }
-        let (first_ns, timeline) = &starts[&origin.recording];
+        let Progress { first_ns, timeline, .. } = &starts[&origin.recording];
         emitter.begin(&origin, seconds(start_ns - first_ns))?;
         let mut values: Vec<Vec<f64>> = tracks.iter().map(|track| vec![0.0; track.rows.conversions.len()]).collect();
         let offsets: Vec<f64> = tracks.iter().map(|track| seconds(start_ns - track.start_ns)).collect();
@@ -148,6 +164,7 @@ impl Player<'_> {
             emitter.samples(&samples)?;
         }
         emitter.end()?;
+        starts.entry(origin.recording.clone()).and_modify(|own| own.last_ns = own.last_ns.max(tracks[0].last_ns));
         self.hand_over(tracks, &origin, emitter);
         Ok(())
     }
@@ -158,11 +175,19 @@ impl Player<'_> {
         tracks.iter_mut().enumerate().for_each(|(index, track)| track.hand_over(reading, index == 0));
     }
 
-    fn finish(&self, tracks: &mut [Track], emitter: &mut Emitter) -> Result<(), Error> {
+    fn finish(&self, tracks: &mut [Track], starts: Starts, emitter: &mut Emitter) -> Result<(), Error> {
+        for Progress { origin, first_ns, last_ns, timeline } in starts.into_values() {
+            let (name, mismatch) =
+                (origin.recording.as_deref().unwrap_or(""), timeline.and_then(|own| own.mismatch([first_ns, last_ns])));
+            emitter
+                .reading(&origin)
+                .notes
+                .extend(mismatch.map(|why| Note { code: "labels-unmatched", message: format!("{name}: {why}") }));
+        }
         for track in tracks.iter_mut() {
             while track.next_segment(false)? {}
             if track.origin.recording.is_none() {
-                let advice = "if the file is meant to be so, check `data.time_unit` and `data.max_gap_s`, and that each recording's rows stand together";
+                let advice = "if the file is meant to be so, check `data.time_unit` and `data.max_gap_s`, and that the rows of different subjects or devices are not interleaved";
                 let (skipped, limit) = (track.rows.skipped, track.rows.plan.settings.gap_limit_s());
                 return Err(track.rows.plan.error(format!("has no two usable rows within {limit} s of each other ({skipped} rows have missing values); {advice}")));
             }

@@ -23,6 +23,8 @@ pub struct Description {
     pub sensor: Option<Sensor>,
     /// Why the file cannot be used.
     pub refusal: Option<&'static str>,
+    /// Why the file is left out where there are others.
+    pub pass_over: Option<&'static str>,
 }
 
 fn has_column(records: &Records, name: &str) -> bool {
@@ -46,7 +48,14 @@ pub fn recognise(Evidence { path, records, .. }: &Evidence) -> Layout {
             Layout::MotionSense
         }
         () if has_column(records, "useraccelerationx") && has_column(records, "gravityx") => Layout::CoreMotion,
-        () if has_column(records, "secondselapsed") && has_column(records, "x") => Layout::SensorLogger,
+        () if has_column(records, "accelerometeraccelerationxg") || has_column(records, "motionuseraccelerationxg") => {
+            Layout::CoreMotion
+        }
+        () if has_column(records, "secondselapsed")
+            && (has_column(records, "x") || has_column(records, "rotationratex")) =>
+        {
+            Layout::SensorLogger
+        }
         () if has_column(records, "elapseds") && (has_column(records, "epochms") || has_column(records, "epocms")) => {
             Layout::MetaWear
         }
@@ -97,8 +106,21 @@ pub fn describe(layout: Layout, evidence: &Evidence) -> Description {
         (Description::default(), ReadOptions { rate_hz: stated_rate(&records.banner), ..ReadOptions::default() });
     let (metric, in_g) = ((Some(AccUnit::MetresPerSecond2), Some(GyroUnit::Radians)), Some(AccUnit::G));
     match layout {
+        // Physics Toolbox logs total acceleration as gFx, and beside it linear acceleration as ax.
+        Layout::Generic if has_column(records, "gfx") => {
+            (d.ignore_columns, d.gyro_unit) = (Some(["ax*", "ay*", "az*"].map(String::from).into()), metric.1)
+        }
+        Layout::SensorLogger if !has_column(records, "x") => {
+            description.pass_over = Some(
+                "is from a watch or headphones, whose units it does not give; set `data.layout = \"generic\"`, the units and `data.columns`",
+            );
+        }
         Layout::Generic | Layout::Phyphox | Layout::MetaWear => {}
-        Layout::CoreMotion => (d.acc_unit, d.gyro_unit, d.acc_sign) = (in_g, Some(GyroUnit::Radians), Some(-1)),
+        Layout::CoreMotion => {
+            (d.acc_unit, d.gyro_unit, d.acc_sign) = (in_g, Some(GyroUnit::Radians), Some(-1));
+            // The raw rotation gives way to the one that the phone has corrected for bias.
+            d.ignore_columns = has_column(records, "motionrotationratexrads").then(|| vec!["gyroRotation*".into()]);
+        }
         Layout::MotionSense => {
             (d.acc_unit, d.gyro_unit, d.acc_sign, d.rate_hz) = (in_g, Some(GyroUnit::Radians), Some(-1), Some(50.0));
             d.pattern = Some("{label}_{session}/sub_{subject}.csv".into());
@@ -157,7 +179,7 @@ pub fn describe(layout: Layout, evidence: &Evidence) -> Description {
         Layout::GeneActiv => (d.columns, d.acc_unit) = (columns("time acc_*"), in_g),
         Layout::Axivity if records.width >= 7 => d.columns = columns("time acc_* gyro_*"),
         Layout::Axivity => (d.columns, d.acc_unit) = (columns("time acc_*"), in_g),
-        Layout::Xsens => (d.acc_unit, d.gyro_unit) = metric,
+        Layout::Xsens => ((d.acc_unit, d.gyro_unit), d.time_unit) = (metric, Some(TimeUnit::HundredMicroseconds)),
     }
     Description { defaults: d, ..description }
 }

@@ -200,6 +200,9 @@ impl Plan {
         if let Some(reason) = description.refusal {
             return Err(records.error(reason));
         }
+        if let Some(reason) = description.pass_over {
+            return Ok(Verdict::PassOver(records.error(reason)));
+        }
         let is_number =
             |cell: &&String| matches!(records.decimal.number(cell.as_bytes()), Number::Finite(_)) || cell.contains(',');
         let numeric_rows = records.sample.iter().filter(|row| row.iter().filter(is_number).count() >= 3).count();
@@ -232,7 +235,12 @@ impl Plan {
         let roles = roles(
             records,
             options.columns.as_ref().or(by_layout.as_ref()),
-            options.ignore_columns.as_deref().unwrap_or_default(),
+            &[&options.ignore_columns, &description.defaults.ignore_columns]
+                .into_iter()
+                .flatten()
+                .flatten()
+                .cloned()
+                .collect::<Vec<_>>(),
         )?;
         let settings = merged(options, description.defaults);
         let mut path_ids = settings
@@ -297,7 +305,7 @@ impl Plan {
                     Err(records.error(format!("has {} columns and no header; {REMEDY}", records.width)))
                 }
                 header => Ok(Verdict::PassOver(
-                    records.error(format!("has no acceleration among its columns {}; {REMEDY}", some_of(header))),
+                    records.error(format!("has no acceleration among its columns {}; {REMEDY}, or for a table of features set `data.columns.subject` and `data.columns.label`", some_of(header))),
                 )),
             };
         }
@@ -334,8 +342,16 @@ impl Plan {
                 ),
             });
         }
-        let id_columns =
+        let mut id_columns =
             id_columns(&roles, |column| records.column_name(column)).map_err(|problem| records.error(problem))?;
+        for (id, column) in id_columns.extract_if(.., |id, _| options.pattern.is_some() && path_ids.contains_key(*id)) {
+            let message = format!(
+                "{}: the {id} is taken from `data.pattern`, and not from {}",
+                records.shown(),
+                records.column_name(column)
+            );
+            notes.push(Note { code: "pattern-overrides-column", message });
+        }
         let (stated_units, shown) = ((options.acc_unit, options.gyro_unit), records.shown().to_owned());
         Ok(Verdict::Use(Box::new(Self {
             layout,
@@ -396,7 +412,7 @@ impl Plan {
             let (factor, name) = match own.or(implied) {
                 Some(Unit::Acc(unit)) => ([1.0, 1e-3, 1.0 / STANDARD_GRAVITY][unit as usize], unit.to_string()),
                 Some(Unit::Gyro(unit)) => {
-                    (if unit == GyroUnit::Degrees { 1f64.to_radians() } else { 1.0 }, unit.to_string())
+                    ([1.0, 1f64.to_radians(), 1e-3f64.to_radians()][unit as usize], unit.to_string())
                 }
                 _ => {
                     return Err(self.error(format!(

@@ -116,7 +116,10 @@ impl Rows {
         let time = match self.timebase {
             Timebase::Rows { rate_hz } => Ok(at_rate(self.index, rate_hz)),
             Timebase::Numeric { unit, .. } => nanoseconds(cell, records.decimal, unit).ok_or(Unreadable::NotATime),
-            Timebase::Written { order, .. } => written_time(cell, order),
+            Timebase::Written { date: None, order, .. } => written_time(cell, order),
+            Timebase::Written { date: Some(date), order, .. } => {
+                written_time(&[records.cells.get(date), b" ", cell].concat(), order)
+            }
             Timebase::Counter { rate_hz, .. } => {
                 let count =
                     nanoseconds(cell, records.decimal, crate::TimeUnit::Samples).filter(|count| count.abs() < 1 << 64);

@@ -20,8 +20,10 @@ pub enum Timebase {
         column: usize,
         unit: TimeUnit,
     },
+    /// `date` is a column that holds the date, where `column` has only the time of day.
     Written {
         column: usize,
+        date: Option<usize>,
         order: Option<DateOrder>,
     },
 }
@@ -29,15 +31,28 @@ pub enum Timebase {
 const DECIMAL_UNITS: [TimeUnit; 4] =
     [TimeUnit::Seconds, TimeUnit::Milliseconds, TimeUnit::Microseconds, TimeUnit::Nanoseconds];
 
+/// A unit in nanoseconds, as a factor and a power of ten.
+pub fn length(unit: TimeUnit) -> (i128, i32) {
+    match unit {
+        TimeUnit::Days => (864, 11),
+        TimeUnit::Hours => (36, 11),
+        TimeUnit::Minutes => (6, 10),
+        TimeUnit::Seconds => (1, 9),
+        TimeUnit::Milliseconds => (1, 6),
+        TimeUnit::HundredMicroseconds => (1, 5),
+        TimeUnit::Microseconds => (1, 3),
+        TimeUnit::Nanoseconds | TimeUnit::Samples => (1, 0),
+    }
+}
+
 pub fn nanoseconds(cell: &[u8], decimal: Decimal, unit: TimeUnit) -> Option<i128> {
-    let plain = decimal.plain(cell);
-    match DECIMAL_UNITS.iter().position(|&known| known == unit) {
-        Some(thousands) => scaled_integer(&plain, 9 - 3 * thousands as i32),
-        // Spreadsheets count days from the end of 1899.
-        None if unit == TimeUnit::Days => {
-            scaled_integer(&plain, 14).map(|days| days * 864 / 1000 - 25_569 * 86_400 * SECOND)
-        }
-        None => scaled_integer(&plain, 0),
+    let (plain, (factor, power)) = (decimal.plain(cell), length(unit));
+    // Spreadsheets count days from the end of 1899.
+    let zero = if unit == TimeUnit::Days { 25_569 * 86_400 * SECOND } else { 0 };
+    if factor == 1 {
+        scaled_integer(&plain, power)
+    } else {
+        scaled_integer(&plain, power + 3).map(|count| count * factor / 1000 - zero)
     }
 }
 
@@ -76,7 +91,7 @@ impl Timebase {
                 Self::checked(rate_hz).map(|rate_hz| Self::Rows { rate_hz }).map_err(|problem| records.error(problem))
             }
             (None, None) => Err(records.error(
-                "has no clock, so its rate is unknown; set `data.rate_hz`, or name the clock with `data.columns.time`",
+                "has no clock, so its rate is unknown; set `data.rate_hz`, or name the clock with `data.columns.time` (for a table of features, set `data.kind = \"table\"`)",
             )),
         }
     }
@@ -134,6 +149,9 @@ impl Timebase {
                     crate::text::excerpt(middle)
                 ));
             }
+            if step.is_none() && !numbers(TimeUnit::Seconds).is_sorted() {
+                return Err("runs backwards; put the oldest row first".into());
+            }
             match unit.or(stated.time_unit).or_else(inferred) {
                 Some(TimeUnit::Samples) => return counter(),
                 Some(unit) => (Self::Numeric { column, unit }, numbers(unit)),
@@ -145,7 +163,11 @@ impl Timebase {
                 }
             }
         } else {
-            let order = stated.date_order.or_else(|| cells.iter().find_map(|cell| proven_order(cell)));
+            let undated =
+                |cell: &&[u8]| written_time(cell, None).is_ok_and(|time| (0..86_400 * SECOND).contains(&time));
+            let date = records.column("date").filter(|_| cells.iter().any(undated));
+            let dates = records.sample.iter().filter_map(|row| row.get(date.unwrap_or(column)));
+            let order = stated.date_order.or_else(|| dates.into_iter().find_map(|cell| proven_order(cell.as_bytes())));
             let (times, failures): (Vec<_>, Vec<_>) =
                 cells.iter().map(|cell| (written_time(cell, order), cell)).partition(|time| time.0.is_ok());
             match failures.first().filter(|_| failures.len() >= times.len()) {
@@ -155,7 +177,9 @@ impl Timebase {
                 Some((_, cell)) => {
                     return Err(format!("has {}, which is not a time; {DROP_IT}", crate::text::excerpt(cell)));
                 }
-                None => (Self::Written { column, order }, times.into_iter().filter_map(|time| time.0.ok()).collect()),
+                None => {
+                    (Self::Written { column, date, order }, times.into_iter().filter_map(|time| time.0.ok()).collect())
+                }
             }
         };
         match typical_step(&times) {

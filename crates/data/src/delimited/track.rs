@@ -27,6 +27,7 @@ pub struct Track {
     pub origin: Arc<Origin>,
     pub start_ns: i128,
     pub last_ns: i128,
+    last_values: Vec<f64>,
     /// When each label takes over, in seconds from the segment's start.
     labels: VecDeque<(f64, Option<Arc<str>>)>,
     fingerprinter: Option<Fingerprinter>,
@@ -42,6 +43,7 @@ impl Track {
             queue: Default::default(),
             origin: Arc::default(),
             labels: VecDeque::new(),
+            last_values: Vec::new(),
             counts: Reading::default(),
             rows,
             rate_hz,
@@ -92,6 +94,7 @@ impl Track {
         (self.origin, self.start_ns, self.last_ns, self.open) =
             (first.origin.clone(), first.time_ns, first.time_ns, true);
         self.labels.clear();
+        self.last_values.clear();
         let resampler = sampled.then(|| Resampler::new(self.rows.conversions.len(), self.rate_hz));
         self.resampler = resampler.transpose().map_err(|error| Error::Setting(error.to_string()))?;
         Ok(true)
@@ -101,6 +104,13 @@ impl Track {
     fn advance(&mut self) -> Result<(), Error> {
         if self.has(1)? && self.follows(&self.queue[0], self.last_ns, &self.origin) {
             let row = &self.queue[0];
+            // A row that was written twice would double the rate.
+            if row.time_ns == self.last_ns && row.values == self.last_values {
+                self.counts.stray_rows += 1;
+                self.drop_first();
+                return Ok(());
+            }
+            self.last_values.clone_from(&row.values);
             if let Some(resampler) = &mut self.resampler {
                 let time_s = seconds(row.time_ns - self.start_ns);
                 let advice = "check `data.time_unit`, or set `data.clock = false` and `data.rate_hz`";

@@ -158,11 +158,11 @@ impl<'a> Builder<'a> {
             .collect();
         if self.names.is_empty() {
             self.names = features.iter().map(|&column| header[column].clone()).collect();
-            let unused: Vec<_> = books
-                .iter()
-                .map(|&column| id_name(column))
-                .filter(|name| !ROW_COLUMNS.contains(&name.as_str()))
-                .collect();
+            let beside_ours = |name: &&String| {
+                !(["subject", "label"].contains(&name.as_str())
+                    || is_export(&header) && ROW_COLUMNS.contains(&name.as_str()))
+            };
+            let unused: Vec<_> = self.ids.iter().map(|id| &id.0).filter(beside_ours).collect();
             let message = format!(
                 "{} columns are ids, bookkeeping, text or ignored, and are not features: {}",
                 unused.len(),
@@ -237,7 +237,14 @@ impl<'a> Builder<'a> {
         Ok(rows)
     }
 
-    pub fn finish(self) -> Result<(FeatureTable, Vec<Note>), Error> {
+    pub fn finish(mut self) -> Result<(FeatureTable, Vec<Note>), Error> {
+        let unlabelled = self.rows.iter().filter(|row| row.label.is_none()).count();
+        let message = format!(
+            "{unlabelled} of {} rows have an empty, NA or ignored label, and are neither trained on nor scored",
+            self.rows.len()
+        );
+        self.notes
+            .extend((unlabelled > 0 && !self.options.anonymous).then_some(Note { code: "unlabelled-rows", message }));
         let table =
             FeatureTable::new(self.names, self.rows, self.values).map_err(|error| Error::Setting(error.to_string()))?;
         Ok((table, self.notes))

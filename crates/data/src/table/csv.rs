@@ -11,7 +11,10 @@ use std::io::{self, Write};
 pub fn is_header(names: &[String], options: &ReadOptions) -> bool {
     let mapped = options.columns.iter().flat_map(|columns| columns.header_names()).any(|name| names.contains(name));
     let is_id = |name: &String| matches!(table_role(name), Role::Id { name: "subject" | "label", .. });
-    names.iter().filter(|name| !name.is_empty()).count() >= 3 && (mapped || names.iter().any(is_id))
+    let features_alone =
+        options.anonymous && names.len() >= 2 && !names.iter().any(|name| name.starts_with(char::is_numeric));
+    features_alone && options.kind.is_some()
+        || names.iter().filter(|name| !name.is_empty()).count() >= 3 && (mapped || names.iter().any(is_id))
 }
 
 pub fn open(entry: &Entry, options: &ReadOptions) -> Result<Records, Error> {

@@ -100,6 +100,7 @@ impl Opening {
             && data_rows.iter().all(|&count| count < SAMPLE_ROWS)
         {
             let Some(line) = source.next()? else { break };
+            let line = if lines.len() < options.skip_lines.unwrap_or(0) { &[] } else { line };
             if let [b's' | b'S', b'e' | b'E', b'p' | b'P', b'=', separator, ..] =
                 *line.strip_prefix(b"\"").unwrap_or(line)
                 && named.is_none()
@@ -136,6 +137,7 @@ impl Opening {
             }
         };
         opening.take_units();
+        opening.name_row_numbers();
         let rows = opening.lines[opening.data_start..].iter().filter(|line| !line.trim_ascii().is_empty());
         opening.terminated = opening.separator == b','
             && 2 * rows.clone().filter(|line| line.trim_ascii().ends_with(b";")).count() > rows.count();
@@ -163,7 +165,9 @@ impl Opening {
                     .map(|upper| texts(upper, separator))
                     .filter(|upper| upper.len() > 1 && !upper.iter().any(|cell| is_number(cell)));
                 let is_axis = |name: &&String| super::words(name).first().is_some_and(|word| word == "x");
-                let both = upper.filter(|_| !own.iter().any(|cell| is_number(cell))).map(|upper| stacked(&upper, &own));
+                let both = upper
+                    .filter(|upper| !(expected.is_header)(upper) && !own.iter().any(|cell| is_number(cell)))
+                    .map(|upper| stacked(&upper, &own));
                 // Axes that repeat need the sensor names above them.
                 let choices =
                     if own.iter().filter(is_axis).count() > 1 { [both, Some(own)] } else { [Some(own), both] };
@@ -223,6 +227,16 @@ impl Opening {
                 *name = format!("{name} ({})", unit.trim_matches(['(', ')', '[', ']']));
             }
             self.data_start += 1;
+        }
+    }
+
+    /// R writes quoted row numbers, and no name above them.
+    fn name_row_numbers(&mut self) {
+        let mut rows = self.lines[self.data_start..].iter().filter(|line| !line.is_empty()).peekable();
+        let numbered =
+            |line: &Vec<u8>| line.starts_with(b"\"") && texts(line, self.separator).len() == self.header.len() + 1;
+        if !self.header.is_empty() && rows.peek().is_some() && rows.all(numbered) {
+            self.header.insert(0, String::new());
         }
     }
 
