@@ -36,10 +36,13 @@ pub struct Batch {
     pub ends_segment: bool,
 }
 
+/// A label, and the number of its bout.
+type Bout = (Arc<str>, u64);
+
 /// Samples from `start` until the next run, with their label and bout.
 struct Run {
     start: u64,
-    label: Option<(Arc<str>, u64)>,
+    label: Option<Bout>,
 }
 
 /// Stretches that were too short for any window.
@@ -149,7 +152,7 @@ impl<'a> Cutter<'a> {
     }
 
     /// The next window that the frames so far allow, with its label and bout.
-    fn next_window(&mut self) -> Option<(u64, Option<(Arc<str>, u64)>)> {
+    fn next_window(&mut self) -> Option<(u64, Option<Bout>)> {
         let (len, available) = (self.len(), self.first_held + self.frames[0].len() as u64);
         loop {
             while self.runs.get(1).is_some_and(|next| next.start <= self.next_start) {

@@ -171,6 +171,9 @@ pub fn heat_map(title: &str, classes: &[String], counts: &[Vec<u64>]) -> Markup 
     )
 }
 
+/// Times and values for x, y and z.
+pub type Traces = [Vec<(f64, f64)>; 3];
+
 /// A stretch of time and its class.
 pub type Stretch = (f64, f64, usize);
 
@@ -178,7 +181,7 @@ pub type Stretch = (f64, f64, usize);
 pub fn timeline(
     title: &str,
     unit: &str,
-    panels: &[(String, [Vec<(f64, f64)>; 3])],
+    panels: &[(String, Traces)],
     classes: &[String],
     bands: &[(String, Vec<Stretch>)],
 ) -> Markup {

@@ -11,6 +11,8 @@ const MOST_PEOPLE: usize = 60;
 const MOST_CLASSES: usize = 40;
 const MOST_PAIRS: usize = 6;
 
+type WithInterval = (f64, Option<[f64; 2]>);
+
 /// Each chart with the name of its file.
 pub fn draw(report: &Report, cohort: &Cohort) -> Vec<(&'static str, Markup)> {
     let headline = report.headline();
@@ -47,7 +49,7 @@ pub fn draw(report: &Report, cohort: &Cohort) -> Vec<(&'static str, Markup)> {
             ),
         ));
     }
-    let across = |dot: &dyn Fn(&Evaluated) -> Option<(f64, Option<[f64; 2]>)>| {
+    let across = |dot: &dyn Fn(&Evaluated) -> Option<WithInterval>| {
         both.iter()
             .enumerate()
             .filter_map(|(series, result)| dot(result).map(|(value, ci)| Dot { series, value, ci }))

@@ -38,6 +38,9 @@ struct Trial {
     values: Vec<(&'static str, f64)>,
 }
 
+/// Makes and scores one data set from a seed.
+type Simulate = fn(u64) -> Result<Vec<Trial>>;
+
 #[derive(Serialize)]
 struct Row {
     setting: f64,
@@ -155,7 +158,7 @@ pub fn run(
     json: bool,
     console: Console,
 ) -> Result<()> {
-    let (trial, setting, usual): (fn(u64) -> Result<Vec<Trial>>, _, _) = match study {
+    let (trial, setting, usual): (Simulate, _, _) = match study {
         Study::Subjects => (tables::subjects, "subjects", 10),
         Study::Growth => (tables::growth, "rows", 10),
         Study::Repeats => (tables::repeats, "copies", 10),

@@ -191,27 +191,17 @@ impl ReadOptions {
 
     /// Only the settings that describe how a logger writes its files.
     pub fn conventions(&self) -> Self {
-        let this = self.clone();
-        let Self { columns, rate_hz, clock, time_unit, date_order, acc_unit, acc_offset, acc_scale, acc_sign, .. } =
-            this;
-        let Self { gravity, gyro_unit, gyro_offset, gyro_scale, axes, .. } = this;
-        Self {
-            columns,
-            rate_hz,
-            clock,
-            time_unit,
-            date_order,
-            acc_unit,
-            acc_offset,
-            acc_scale,
-            acc_sign,
-            gravity,
-            gyro_unit,
-            gyro_offset,
-            gyro_scale,
-            axes,
-            ..Self::default()
+        Self { columns: self.columns.clone(), ..Self::default() }.or_conventions(self)
+    }
+
+    /// Fills in the clock, units and axes that these options leave unsaid.
+    pub(crate) fn or_conventions(mut self, other: &Self) -> Self {
+        macro_rules! fill {
+            ($($key:ident),*) => { $(self.$key = self.$key.or(other.$key);)* };
         }
+        fill!(rate_hz, clock, time_unit, date_order, gravity);
+        fill!(acc_unit, acc_offset, acc_scale, acc_sign, gyro_unit, gyro_offset, gyro_scale);
+        Self { axes: self.axes.or(other.axes.clone()), ..self }
     }
 
     pub(crate) fn known_encoding(&self) -> Option<&'static encoding_rs::Encoding> {

@@ -45,6 +45,8 @@ pub(crate) enum Rule {
     Neighbours(Neighbours),
 }
 
+type Fitted = Result<(Scaler, Rule), Error>;
+
 /// One row of weights and one bias a class.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Linear {
@@ -172,7 +174,7 @@ impl Spec {
                 return Err(Error::Input("a fold has no training rows".into()));
             }
         }
-        let fit_each = |fit: &(dyn Fn(&Training) -> Result<(Scaler, Rule), Error> + Sync)| {
+        let fit_each = |fit: &(dyn Fn(&Training) -> Fitted + Sync)| {
             let fit_one = |(fold, rows): (usize, &&[usize])| {
                 let training = Training::new(examples, rows);
                 let only_class = || Ok((Scaler::identity(examples.columns), Rule::OnlyClass));

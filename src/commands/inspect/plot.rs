@@ -34,7 +34,7 @@ impl Envelope {
         self.seen += 1;
     }
 
-    fn traces(&self, rate_hz: f64) -> [Vec<(f64, f64)>; 3] {
+    fn traces(&self, rate_hz: f64) -> charts::Traces {
         let time_s = |bucket: usize| (bucket * self.bucket_len) as f64 / rate_hz;
         std::array::from_fn(|axis| {
             self.buckets

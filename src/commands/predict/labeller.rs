@@ -32,7 +32,7 @@ struct Stretch {
 
 enum Sink {
     Stdout(BufWriter<Stdout>),
-    File(Writer),
+    File(Box<Writer>),
 }
 
 pub struct Labeller<'a> {
@@ -59,7 +59,7 @@ impl<'a> Labeller<'a> {
             .chain(file.classes.iter().map(|class| format!("probability:{class}")))
             .collect();
         let sink = match &arguments.out {
-            Some(path) => Sink::File(Writer::spans(path, &numbers)?),
+            Some(path) => Sink::File(Box::new(Writer::spans(path, &numbers)?)),
             None => {
                 let mut stdout = BufWriter::new(std::io::stdout());
                 write_csv_row(&mut stdout, &[&SPAN_COLUMNS.map(String::from)[..], &numbers].concat(), [])?;

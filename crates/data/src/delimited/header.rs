@@ -133,7 +133,7 @@ pub fn id_role(words: &[String]) -> Option<Role> {
         .find_map(|suffix| joined.strip_suffix(suffix).filter(|rest| !rest.is_empty()))
         .unwrap_or(&joined);
     let ids = [
-        ("subject", "subj sub participant person user volunteer patient speaker individual p"),
+        ("subject", "subj sub participant person user volunteer patient speaker talker photographer individual p"),
         ("label", "activity activitylabel activitytype act class gt groundtruth annotation"),
         ("recording", "trial"),
         ("site", "centre center hospital clinic"),

@@ -1,5 +1,6 @@
 //! Recordings in delimited text: finds the files, groups those recorded together, and wires columns to channels.
 
+pub mod columns;
 pub mod header;
 mod intervals;
 mod join;
@@ -8,6 +9,7 @@ pub mod plan;
 mod rows;
 mod timebase;
 mod track;
+mod units;
 mod wiring;
 
 use crate::pattern::PathPattern;

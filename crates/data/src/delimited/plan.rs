@@ -1,33 +1,15 @@
 //! Decides how one file is read: what the user states, then what the file says, then what its layout implies.
 
-use super::header::{Role, Sensor, Unit, is_foreign, names_motion, role, sensor_of};
+use super::columns::{Triple, id_columns, roles, triples};
+use super::header::{Role, names_motion};
 use super::layouts::{Evidence, describe, recognise};
 use super::timebase::Timebase;
 use crate::pattern::PathPattern;
 use crate::text::number::Number;
 use crate::text::{Expectation, Records, words};
 use crate::tree::Reader;
-use crate::{AccUnit, Column, Columns, Error, GyroUnit, Layout, Note, ReadOptions, TimeUnit, input_error, some_of};
+use crate::{AccUnit, Columns, Error, GyroUnit, Layout, Note, ReadOptions, TimeUnit, input_error, some_of};
 use std::collections::BTreeMap;
-
-const STANDARD_GRAVITY: f64 = 9.806_65;
-
-/// The three axes of one sensor.
-#[derive(Debug, Clone)]
-pub struct Triple {
-    pub sensor: Sensor,
-    pub position: String,
-    columns: [usize; 3],
-    units: [Option<Unit>; 3],
-}
-
-/// One value of a sample: `(cell - offset) * factor`.
-#[derive(Debug, Clone, Copy)]
-pub struct Conversion {
-    pub column: usize,
-    pub offset: f64,
-    pub factor: f64,
-}
 
 #[derive(Debug, Clone)]
 pub struct Plan {
@@ -42,7 +24,7 @@ pub struct Plan {
     pub notes: Vec<Note>,
     /// The rate that the config, a banner or the layout states, to compare with a clock's.
     pub nominal_rate_hz: Option<f64>,
-    stated_units: (Option<AccUnit>, Option<GyroUnit>),
+    pub stated_units: (Option<AccUnit>, Option<GyroUnit>),
     shown: String,
 }
 
@@ -65,58 +47,10 @@ pub fn open_records(reader: Reader, shown: &str, options: &ReadOptions) -> Resul
     Records::new(reader, shown, options, &Expectation { is_header: &is_header, numbers: 3 })
 }
 
-impl Columns {
-    pub(crate) fn header_names(&self) -> Vec<&String> {
-        let Self::ByName(map) = self else { return Vec::new() };
-        map.values().filter_map(|column| if let Column::Name(name) = column { Some(name) } else { None }).collect()
-    }
-
-    /// Each new name with its column, among the names in `header` or `width` unnamed columns.
-    pub(crate) fn resolve(&self, header: &[String], width: usize) -> Result<Vec<(usize, &str)>, String> {
-        let find = |column: &Column| match column {
-            Column::Position(position) if (1..=width).contains(position) => Ok(position - 1),
-            Column::Position(position) => {
-                Err(format!("`data.columns` needs column {position}, but there are columns 1 to {width}"))
-            }
-            Column::Name(name) => (header.iter().position(|own| own == name))
-                .or_else(|| header.iter().position(|own| words(own) == words(name)))
-                .ok_or_else(|| {
-                    format!("`data.columns` needs a column {name:?}, but the header has {}", some_of(header))
-                }),
-        };
-        match self {
-            Self::InOrder(names) => names
-                .iter()
-                .zip(1..)
-                .map(|(name, position)| Ok((find(&Column::Position(position))?, name.as_str())))
-                .collect(),
-            Self::ByName(map) => map.iter().map(|(name, column)| Ok((find(column)?, name.as_str()))).collect(),
-        }
-    }
-}
-
 fn merged(user: &ReadOptions, defaults: ReadOptions) -> ReadOptions {
-    let mut settings = ReadOptions { fallback: None, ..user.clone() };
-    macro_rules! fill {
-        ($($key:ident),*) => { $(settings.$key = settings.$key.or(defaults.$key);)* };
-    }
-    fill!(
-        pattern,
-        skip_bad_rows,
-        rate_hz,
-        clock,
-        time_unit,
-        date_order,
-        acc_unit,
-        acc_offset,
-        acc_scale,
-        acc_sign,
-        gravity,
-        gyro_unit,
-        gyro_offset,
-        gyro_scale,
-        axes
-    );
+    let mut settings = ReadOptions { fallback: None, ..user.clone() }.or_conventions(&defaults);
+    settings.pattern = settings.pattern.or(defaults.pattern);
+    settings.skip_bad_rows = settings.skip_bad_rows.or(defaults.skip_bad_rows);
     // The user renames what the layout has named.
     let mut names = settings.label_names.take().unwrap_or_default();
     for (code, name) in defaults.label_names.unwrap_or_default() {
@@ -125,72 +59,6 @@ fn merged(user: &ReadOptions, defaults: ReadOptions) -> ReadOptions {
         names.entry(code).or_insert(if ignored { String::new() } else { name });
     }
     ReadOptions { label_names: Some(names), ..settings }
-}
-
-fn roles(records: &Records, columns: Option<&Columns>, ignored: &[String]) -> Result<Vec<Role>, Error> {
-    let ignored = crate::Wildcards::new(ignored);
-    let own_role = |column: usize| {
-        records.header.get(column).filter(|name| !ignored.matches(name)).map_or(Role::Unknown, |name| role(name))
-    };
-    let mut roles: Vec<Role> = (0..records.width).map(own_role).collect();
-    let mapped = columns
-        .map(|columns| columns.resolve(&records.header, records.width))
-        .transpose()
-        .map_err(|problem| records.error(problem))?;
-    let mut renamed = Vec::new();
-    for (column, name) in mapped.unwrap_or_default() {
-        let own_unit = records.header.get(column).and_then(|own| super::header::words_and_unit(own).1);
-        let new = match role(name) {
-            Role::Axis { sensor, position, axis, unit } => Role::Axis {
-                sensor,
-                position,
-                axis,
-                unit: unit.or(own_unit.filter(|u| matches!(u, Unit::Acc(_) | Unit::Gyro(_)))),
-            },
-            Role::Clock { unit, .. } => Role::Clock {
-                rank: 0,
-                unit: unit.or(if let Some(Unit::Time(unit)) = own_unit { Some(unit) } else { None }),
-            },
-            Role::Unknown if matches!(columns, Some(Columns::ByName(_))) => {
-                return Err(Error::Setting(format!(
-                    "`data.columns.{name}` is not a known name; use time, subject, label, recording, site, device, acc_x to gyro_z, or one like wrist_acc_x"
-                )));
-            }
-            other => other,
-        };
-        // A column that the user chose replaces any that was only recognised as the same thing.
-        let same = |old: &Role| match (old, &new) {
-            (Role::Clock { .. }, Role::Clock { .. }) => true,
-            (Role::Id { name: a, .. }, Role::Id { name: b, .. }) => a == b,
-            (
-                Role::Axis { sensor: a, position: p, axis: i, .. },
-                Role::Axis { sensor: b, position: q, axis: j, .. },
-            ) => (a == b || a.is_none()) && (p, i) == (q, j),
-            _ => false,
-        };
-        roles.iter_mut().filter(|old| same(old)).for_each(|old| *old = Role::Unknown);
-        renamed.push((column, new));
-    }
-    renamed.into_iter().for_each(|(column, new)| roles[column] = new);
-    Ok(roles)
-}
-
-/// For each id, the column that is best named for it.
-pub fn id_columns(roles: &[Role], name_of: impl Fn(usize) -> String) -> Result<BTreeMap<&'static str, usize>, String> {
-    let ranked = roles.iter().enumerate().filter_map(|(column, role)| {
-        if let Role::Id { name, rank } = role { Some((*name, *rank, column)) } else { None }
-    });
-    let mut ranked: Vec<_> = ranked.collect();
-    ranked.sort_unstable();
-    let best = |rivals: &[(&'static str, u8, usize)]| match *rivals {
-        [(name, rank, a), (_, next_rank, b), ..] if rank == next_rank => Err(format!(
-            "{} and {} could both be the {name}; choose one with `data.columns.{name}`",
-            name_of(a),
-            name_of(b)
-        )),
-        _ => Ok((rivals[0].0, rivals[0].2)),
-    };
-    ranked.chunk_by(|a, b| a.0 == b.0).map(best).collect()
 }
 
 impl Plan {
@@ -250,53 +118,8 @@ impl Plan {
             .transpose()?
             .and_then(|pattern| pattern.ids(evidence.path))
             .unwrap_or_default();
-        // Columns named `x`, `y` and `z` alone take their sensor from the file's name or its folder's.
-        let hints: Vec<_> = path_ids
-            .remove("sensor")
-            .as_deref()
-            .into_iter()
-            .chain(evidence.path.rsplit('/').take(2))
-            .map(words)
-            .collect();
-        let hinted = description.sensor.or_else(|| hints.iter().find_map(|hint| sensor_of(hint).0));
-        let foreign = hints.first().is_some_and(|hint| is_foreign(hint) && sensor_of(hint).0.is_none());
-        let uncalibrated = hints.first().is_some_and(|hint| hint.iter().any(|word| word == "uncalibrated"));
-        let (place, mut axes) = (path_ids.remove("position"), BTreeMap::<_, [Option<(usize, Option<Unit>)>; 3]>::new());
-        for (column, role) in roles.iter().enumerate() {
-            let Role::Axis { sensor, position, axis, unit } = role else { continue };
-            let sensor = match (sensor, unit, hinted) {
-                (Some(sensor), ..) => *sensor,
-                (None, None, _) if foreign || (hinted.is_none() && layout == Layout::SensorLogger) => continue,
-                (None, _, Some(Sensor::Gyro)) if uncalibrated => continue,
-                (None, Some(Unit::Gyro(_)), _) | (None, None, Some(Sensor::Gyro)) => Sensor::Gyro,
-                (None, ..) => hinted.filter(|&hinted| hinted != Sensor::Gyro).unwrap_or(Sensor::Acc),
-            };
-            if let Some((twin, _)) = axes.entry((place.clone().unwrap_or(position.clone()), sensor)).or_default()[*axis]
-                .replace((column, *unit))
-            {
-                return Err(records.error(format!(
-                    "{} and {} name the same axis; tell them apart with `data.columns`",
-                    records.column_name(twin),
-                    records.column_name(column)
-                )));
-            }
-        }
-        let mut triples = Vec::new();
-        for ((position, sensor), found) in
-            axes.into_iter().filter(|((_, sensor), _)| *sensor != Sensor::Gyro || options.gyro != Some(false))
-        {
-            let [Some(x), Some(y), Some(z)] = found else {
-                let (lacking, beside) = (
-                    found.iter().position(Option::is_none).unwrap_or(0),
-                    found.iter().flatten().next().map_or(0, |axis| axis.0),
-                );
-                let (axis, beside) = (["x", "y", "z"][lacking], records.column_name(beside));
-                return Err(records.error(format!(
-                    "has {beside} but no {axis} axis to go with it; add the column, or name it in `data.columns`"
-                )));
-            };
-            triples.push(Triple { sensor, position, columns: [x.0, y.0, z.0], units: [x.1, y.1, z.1] });
-        }
+        let triples =
+            triples(evidence, &roles, &mut path_ids, layout, description.sensor, options.gyro != Some(false))?;
         if triples.is_empty() {
             const REMEDY: &str =
                 "name them in order, as in `data.columns = [\"time\", \"acc_x\", \"acc_y\", \"acc_z\"]`";
@@ -375,57 +198,5 @@ impl Plan {
 
     pub fn error(&self, message: impl ToString) -> Error {
         input_error(&self.shown, message)
-    }
-
-    /// How a triple's cells become g or rad/s, and the name of the unit that they are in.
-    pub fn conversions(&self, triple: &Triple) -> Result<([Conversion; 3], String), Error> {
-        let s = &self.settings;
-        let (key, choices, stated, implied, offset, scale) = match triple.sensor {
-            Sensor::Gyro => (
-                "gyro",
-                "\"rad/s\" or \"deg/s\"",
-                self.stated_units.1.map(Unit::Gyro),
-                s.gyro_unit.map(Unit::Gyro),
-                s.gyro_offset,
-                s.gyro_scale,
-            ),
-            _ => (
-                "acc",
-                "\"g\", \"mg\" or \"m/s2\"",
-                self.stated_units.0.map(Unit::Acc),
-                s.acc_unit.map(Unit::Acc),
-                s.acc_offset,
-                s.acc_scale,
-            ),
-        };
-        let sign = match (triple.sensor, s.acc_sign, self.layout) {
-            (Sensor::Gyro, ..) => 1.0,
-            (_, None, Layout::SensorLogger) => {
-                return Err(self.error("has no Metadata.csv beside it, so the sign of gravity is unknown; set `data.acc_sign` to -1 for iOS or 1 for Android"));
-            }
-            (_, sign, _) => f64::from(sign.unwrap_or(1)),
-        };
-        let (mut conversions, mut unit_name) =
-            ([Conversion { column: 0, offset: offset.unwrap_or(0.0), factor: 0.0 }; 3], String::new());
-        for (conversion, (axis, flip)) in conversions.iter_mut().zip(s.axis_map().into_iter().flatten()) {
-            let own = triple.units[axis];
-            let (factor, name) = match own.or(implied) {
-                Some(Unit::Acc(unit)) => ([1.0, 1e-3, 1.0 / STANDARD_GRAVITY][unit as usize], unit.to_string()),
-                Some(Unit::Gyro(unit)) => {
-                    ([1.0, 1f64.to_radians(), 1e-3f64.to_radians()][unit as usize], unit.to_string())
-                }
-                _ => {
-                    return Err(self.error(format!(
-                        "does not give the unit of its {key} columns; set `data.{key}_unit` to {choices}"
-                    )));
-                }
-            };
-            if own.zip(stated).is_some_and(|(own, stated)| own != stated) {
-                return Err(self.error(format!("gives its unit as {name}, but `data.{key}_unit` says otherwise; remove the setting, and use `data.{key}_scale` if the header is wrong")));
-            }
-            (conversion.column, conversion.factor, unit_name) =
-                (triple.columns[axis], factor * flip * sign * scale.unwrap_or(1.0), name);
-        }
-        Ok((conversions, unit_name))
     }
 }

@@ -1,7 +1,8 @@
 //! Turns a file's records into timed, converted rows.
 
-use super::plan::{Conversion, Plan};
+use super::plan::Plan;
 use super::timebase::{Timebase, nanoseconds};
+use super::units::Conversion;
 use crate::Error;
 use crate::text::number::{Number, complaint, is_missing};
 use crate::text::time::{SECOND, Unreadable, calendar_date, written_time};

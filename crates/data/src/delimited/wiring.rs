@@ -1,8 +1,10 @@
 //! Chooses which of a recording's sensors make up each position's acceleration and rotation.
 
+use super::columns::Triple;
 use super::header::Sensor;
 use super::join::Wire;
-use super::plan::{Conversion, Plan, Triple};
+use super::plan::Plan;
+use super::units::Conversion;
 use crate::{Channels, Error, Position, ReadOptions, some_of};
 use std::collections::{BTreeMap, BTreeSet};
 

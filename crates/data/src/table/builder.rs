@@ -1,8 +1,8 @@
 //! Sorts any table's columns into ids and features, and collects its rows.
 
 use super::{ROW_COLUMNS, is_export, unique_names};
+use crate::delimited::columns::id_columns;
 use crate::delimited::header::{Role, id_role};
-use crate::delimited::plan::id_columns;
 use crate::text::{clean_id, words};
 use crate::{Error, Note, ReadOptions, Wildcards, some_of};
 use har_features::{FeatureTable, Origin, RowInfo};

@@ -2,7 +2,7 @@
 
 use super::builder::{Block, Builder};
 use super::{FORMAT, check_format};
-use crate::output::write_error;
+use crate::output::{folder_of, write_error};
 use crate::tree::unreadable;
 use crate::{Error, Output, input_error};
 use parquet::basic::{Compression, LogicalType, Repetition, Type as Physical};
@@ -15,11 +15,14 @@ use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::types::{ColumnPath, Type};
 use std::fs::File;
+use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-/// Values that are held for one row group: 64 MB.
-const GROUP_VALUES: usize = 8 << 20;
+/// Values that are held in memory, as one block of rows: 64 MB.
+const BLOCK_VALUES: usize = if cfg!(test) { 200 } else { 8 << 20 };
+/// The footer grows with every row group and stays in memory, so after this many, groups get one block longer.
+const GROUPS_A_SIZE: usize = 16;
 
 /// How a cell that arrives as text is stored.
 #[derive(Clone, Copy, PartialEq)]
@@ -33,9 +36,12 @@ pub struct Sink {
     kinds: Vec<Stored>,
     writer: SerializedFileWriter<Output>,
     path: PathBuf,
-    texts: Vec<Vec<String>>,
+    /// For each leading column, the row group's cells end to end, and where each ends.
+    texts: Vec<(String, Vec<usize>)>,
     numbers: Vec<Vec<f64>>,
-    group_rows: usize,
+    block_rows: usize,
+    /// The row group's earlier blocks, column after column, and their number.
+    spilled: Option<(File, usize)>,
 }
 
 impl Sink {
@@ -80,29 +86,55 @@ impl Sink {
                 Arc::new(properties.build()),
             )
         };
-        let (writer, group_rows) =
-            (start().map_err(|error| write_error(path, error))?, (GROUP_VALUES / (features.len() + 64)).max(1));
-        let numbers = features.iter().map(|_| Vec::with_capacity(group_rows)).collect();
-        Ok(Self { kinds, writer, path: path.to_owned(), texts: vec![Vec::new(); texts.len()], numbers, group_rows })
+        let (writer, block_rows) =
+            (start().map_err(|error| write_error(path, error))?, (BLOCK_VALUES / (features.len() + 64)).max(1));
+        let numbers = features.iter().map(|_| Vec::with_capacity(block_rows)).collect();
+        Ok(Self {
+            kinds,
+            writer,
+            path: path.to_owned(),
+            texts: vec![Default::default(); texts.len()],
+            numbers,
+            block_rows,
+            spilled: None,
+        })
     }
 
     pub fn push(&mut self, texts: Vec<String>, values: impl Iterator<Item = f64>) -> Result<(), Error> {
-        self.texts.iter_mut().zip(texts).for_each(|(column, text)| column.push(text));
-        self.numbers.iter_mut().zip(values).for_each(|(column, value)| column.push(value));
-        if self.texts[0].len() < self.group_rows {
-            Ok(())
-        } else {
-            self.write_group().map_err(|error| write_error(&self.path, error))
+        for ((joined, ends), text) in self.texts.iter_mut().zip(texts) {
+            joined.push_str(&text);
+            ends.push(joined.len());
         }
+        self.numbers.iter_mut().zip(values).for_each(|(column, value)| column.push(value));
+        let rows = self.texts[0].1.len();
+        let outcome = match rows.is_multiple_of(self.block_rows) {
+            false => Ok(()),
+            true if rows / self.block_rows > self.writer.flushed_row_groups().len() / GROUPS_A_SIZE => {
+                self.write_group()
+            }
+            true => self.spill(),
+        };
+        outcome.map_err(|error| write_error(&self.path, error))
+    }
+
+    fn spill(&mut self) -> Result<(), ParquetError> {
+        let (file, blocks) = match &mut self.spilled {
+            Some(spilled) => spilled,
+            none => none.insert((tempfile::tempfile_in(folder_of(&self.path)?)?, 0)),
+        };
+        *blocks += 1;
+        let bytes = |column: &mut Vec<f64>| column.drain(..).map(f64::to_ne_bytes).collect::<Vec<_>>();
+        Ok(self.numbers.iter_mut().try_for_each(|column| file.write_all(bytes(column).as_flattened()))?)
     }
 
     fn write_group(&mut self) -> Result<(), ParquetError> {
-        let (mut group, mut index) = (self.writer.next_row_group()?, 0);
+        let (mut group, mut index, mut spilled) = (self.writer.next_row_group()?, 0, self.spilled.take());
         while let Some(mut column) = group.next_column()? {
-            if let Some(texts) = self.texts.get_mut(index) {
+            if let Some((joined, ends)) = self.texts.get_mut(index).map(std::mem::take) {
+                let cells = || [0].iter().chain(&ends).zip(&ends).map(|(&start, &end)| &joined[start..end]);
                 let (levels, known): (Vec<i16>, _) = (
-                    texts.iter().map(|text| i16::from(!text.is_empty())).collect(),
-                    texts.drain(..).filter(|text| !text.is_empty()),
+                    cells().map(|text| i16::from(!text.is_empty())).collect(),
+                    cells().filter(|text| !text.is_empty()),
                 );
                 match self.kinds[index] {
                     Stored::Whole => column.typed::<Int64Type>().write_batch(
@@ -116,15 +148,28 @@ impl Sink {
                         None,
                     ),
                     Stored::Text => column.typed::<ByteArrayType>().write_batch(
-                        &known.map(|text| ByteArray::from(text.into_bytes())).collect::<Vec<_>>(),
+                        &known.map(ByteArray::from).collect::<Vec<_>>(),
                         Some(&levels),
                         None,
                     ),
                 }?;
             } else {
-                let numbers = &mut self.numbers[index - self.texts.len()];
-                column.typed::<DoubleType>().write_batch(numbers, None, None)?;
-                numbers.clear();
+                let (number, mut bytes) = (index - self.texts.len(), vec![[0; 8]; self.block_rows]);
+                if let Some((file, blocks)) = &mut spilled {
+                    for block in 0..*blocks {
+                        file.seek(SeekFrom::Start(
+                            8 * ((block * self.numbers.len() + number) * self.block_rows) as u64,
+                        ))?;
+                        file.read_exact(bytes.as_flattened_mut())?;
+                        column.typed::<DoubleType>().write_batch(
+                            &bytes.iter().copied().map(f64::from_ne_bytes).collect::<Vec<_>>(),
+                            None,
+                            None,
+                        )?;
+                    }
+                }
+                column.typed::<DoubleType>().write_batch(&self.numbers[number], None, None)?;
+                self.numbers[number].clear();
             }
             column.close()?;
             index += 1;
@@ -135,7 +180,7 @@ impl Sink {
     pub fn finish(mut self, metadata: &str) -> Result<Output, Error> {
         self.writer.append_key_value_metadata(KeyValue::new("har_format".into(), FORMAT.to_string()));
         self.writer.append_key_value_metadata(KeyValue::new("har".into(), metadata.to_owned()));
-        let flushed = if self.texts[0].is_empty() { Ok(()) } else { self.write_group() };
+        let flushed = if self.texts[0].1.is_empty() { Ok(()) } else { self.write_group() };
         flushed.and_then(|()| self.writer.into_inner()).map_err(|error| write_error(&self.path, error))
     }
 }
@@ -239,4 +284,25 @@ pub fn read(path: &Path, builder: &mut Builder) -> Result<Option<String>, Error>
         )?;
     }
     Ok(metadata)
+}
+
+#[test]
+fn row_groups_that_spill_to_disk_read_back_whole() {
+    let (folder, names) = (tempfile::tempdir().unwrap(), vec!["a".to_owned(), "b".to_owned()]);
+    let row = |index: u64| {
+        let (mut row, mut origin) = (har_features::RowInfo::default(), har_features::Origin::default());
+        origin.subject = Some(format!("p{}", index / 7));
+        (row.origin, row.bout, row.label) = (origin.into(), index.is_multiple_of(3).then_some(index), Some("é".into()));
+        row
+    };
+    let table =
+        har_features::FeatureTable::new(names.clone(), (0..502).map(row).collect(), (0..1004).map(f64::from).collect())
+            .unwrap();
+    let path = folder.path().join("table.parquet");
+    let mut writer = super::Writer::features(&path, &[], &names).unwrap();
+    writer.write(table.rows(), table.values()).unwrap();
+    writer.finish("").unwrap().commit().unwrap();
+    assert!((40..70).contains(&open(&path).unwrap().0.num_row_groups()));
+    let Ok(crate::Data::Table(loaded)) = crate::open(&path, &Default::default(), 50.0) else { panic!("not a table") };
+    assert_eq!(loaded.table, table);
 }
