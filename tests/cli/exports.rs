@@ -48,6 +48,24 @@ fn bad_tables_are_refused_by_row_and_column() {
 }
 
 #[test]
+fn damage_to_a_parquet_footer_never_shows_as_a_panic() {
+    let (desk, whole) = (
+        Desk::new(),
+        std::fs::read(format!("{}/tests/fixtures/format-1/table.parquet", crate::support::ROOT)).unwrap(),
+    );
+    let footer = whole.len() - 8 - u32::from_le_bytes(whole[whole.len() - 8..][..4].try_into().unwrap()) as usize;
+    let mut shielded = 0;
+    // The lowest bit of a number in the footer is its sign.
+    for at in footer + 480..footer + 720 {
+        desk.write("table.parquet", [&whole[..at], &[whole[at] ^ 1], &whole[at + 1..]].concat());
+        let stderr = String::from_utf8(desk.run("inspect table.parquet").stderr).unwrap();
+        assert!(!stderr.contains("panicked"), "{stderr}");
+        shielded += usize::from(stderr.contains("inconsistent"));
+    }
+    assert!(shielded > 0);
+}
+
+#[test]
 fn rows_and_columns_that_are_not_used_are_reported() {
     let desk = Desk::new();
     desk.write("table.csv", "subject,label,start,a,b\np1,\"x\ny\",0.5,1,2\np1,z,0.1,3,1\np2,\"x\ny\",0.2,1,3\np2,z,0.3,4,1\np2,NA,0.4,2,2\n");

@@ -1,7 +1,7 @@
 //! Tables and windows as HDF5: one data set of values, and one for each row column.
 
 use super::builder::{Block, Builder};
-use super::parquet::shielded;
+use super::shield::shielded;
 use super::writer::WHOLE_NUMBERS;
 use super::{FORMAT, ROW_COLUMNS, check_format};
 use crate::{Error, Output, input_error};

@@ -6,6 +6,7 @@ mod hdf5;
 mod parquet;
 #[cfg(feature = "polars")]
 mod polars;
+mod shield;
 mod uci_folder;
 mod writer;
 

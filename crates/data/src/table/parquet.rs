@@ -1,6 +1,7 @@
 //! Tables as Parquet.
 
 use super::builder::{Block, Builder};
+use super::shield::shielded;
 use super::{FORMAT, check_format};
 use crate::output::{folder_of, write_error};
 use crate::tree::unreadable;
@@ -183,12 +184,6 @@ impl Sink {
         let flushed = if self.texts[0].1.is_empty() { Ok(()) } else { self.write_group() };
         flushed.and_then(|()| self.writer.into_inner()).map_err(|error| write_error(&self.path, error))
     }
-}
-
-/// Decoders of binary formats may panic on damage that they do not check for.
-pub fn shielded<T>(shown: &str, decode: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
-    std::panic::catch_unwind(std::panic::AssertUnwindSafe(decode))
-        .unwrap_or_else(|_| Err(unreadable(shown, "its contents are inconsistent")))
 }
 
 pub fn open(path: &Path) -> Result<(SerializedFileReader<File>, Option<String>), Error> {
