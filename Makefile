@@ -37,7 +37,7 @@ bench:
 	cargo bench --locked --bench pipeline
 
 bench-peers: build $(VENV)/peers
-	$(PYTHON) benches/peers/compare.py "$(HAPT)"
+	$(PYTHON) benches/peers/compare.py "$(HAPT)" $(MODELS)
 
 bench-scale: build $(VENV)/peers
 	$(PYTHON) benches/peers/scale.py "$(HAPT)"

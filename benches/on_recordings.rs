@@ -31,10 +31,10 @@ fn main() -> anyhow::Result<()> {
         let frames = chain.run(&samples);
         let started = Instant::now();
         let bouts = changes.windows(2).filter(|pair| pair[0].1).map(|pair| &frames[pair[0].0..pair[1].0]);
-        count += std::hint::black_box(
-            extractor.extract(&bouts.flat_map(|bout| windowing.windows(bout)).collect::<Vec<_>>())?,
-        )
-        .nrows();
+        // In batches of 64, as both the command and the peer do.
+        for batch in bouts.flat_map(|bout| windowing.windows(bout)).collect::<Vec<_>>().chunks(64) {
+            count += std::hint::black_box(extractor.extract(batch)?).nrows();
+        }
         spent += started.elapsed();
     }
     println!("{}", spent.as_secs_f64() / count as f64);

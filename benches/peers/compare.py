@@ -46,17 +46,18 @@ def extractors(hapt: str) -> dict[str, float]:
 
 
 def main() -> None:
-    hapt = str(Path(sys.argv[1]).resolve())
+    hapt, models = str(Path(sys.argv[1]).resolve()), sys.argv[2:] or ["lda", "svm", "forest"]
     bench = ["cargo", "bench", "-q", "--locked", "--bench", "on_recordings", "--", hapt]
     window_us = 1e6 * sorted(float(run(*bench).output) for _ in range(5))[2]
     peer_script = Path(__file__).with_name("numpy_sklearn.py")
-    peer = json.loads(run(sys.executable, peer_script, hapt, "--models", "lda", "svm", "forest").output)
+    peer = json.loads(run(sys.executable, peer_script, hapt, "--models", *models).output)
     cpu, peer_us = peer["cpu_seconds"], 1e6 * peer["cpu_seconds"]["features"] / peer["windows"]
     print("| Work | Peer | har | Ratio | LOSO macro-F1, peer and har | har's memory |\n|---|---|---|---|---|---|")
     print(f"| 561 features, a window | {peer_us:.0f} µs | {window_us:.1f} µs | {peer_us / window_us:.1f} | | |")
     job = [HAR, "eval", "--data", hapt, "--set", "signal.preset=uci", "--json"]
     threads = []
-    for model, repeats in [("lda", 9), ("svm", 3), ("forest", 1)]:
+    for model in models:
+        repeats = {"lda": 9, "svm": 3, "forest": 1}[model]
         one, two = (median_of(repeats, *job, "--set", f"eval.models={model}", "--threads", n) for n in (1, 2))
         theirs = cpu["read"] + cpu["filter"] + cpu["features"] + cpu[model]
         scores = f"{peer['macro_f1'][f'{model}/loso']:.4f}, {json.loads(one.output)['results'][1]['macro_f1']:.4f}"

@@ -106,6 +106,11 @@ pub fn quantile<S: Simd>(sorted: &[Lanes<S>], share: f64) -> Lanes<S> {
     (sorted[(below + 1).min(sorted.len() - 1)] - sorted[below]).mul_add(position - below as f64, sorted[below])
 }
 
+#[inline(always)]
+fn bin<S: Simd>(simd: S, value: Lanes<S>) -> Lanes<S> {
+    (value * 255.0 + 0.5).max(splat(simd, 0.0)).min(splat(simd, 255.0)).floor()
+}
+
 /// The entropy in bits of 256 bins over 0..1. Overwrites the sorted values.
 ///
 /// With counts c, the sum of c log c is the logarithm of the product of each value's own count. Equal bins are
@@ -113,10 +118,14 @@ pub fn quantile<S: Simd>(sorted: &[Lanes<S>], share: f64) -> Lanes<S> {
 pub fn entropy<S: Simd>(simd: S, sorted: &mut [Lanes<S>]) -> Lanes<S> {
     vectorised!(simd, {
         let (zero, one, n) = (splat(simd, 0.0), splat(simd, 1.0), sorted.len() as f64);
+        // Gravity, and the spectra of a sensor at rest, often lie in one bin in every window of a batch.
+        if bin(simd, sorted[0]).simd_eq(bin(simd, sorted[sorted.len() - 1])).all_true() {
+            return zero;
+        }
         // First pass: each value becomes the position at which its bin starts.
         let (mut previous, mut start, mut position) = (-one, zero, zero);
         for value in sorted.iter_mut() {
-            let bin = (*value * 255.0 + 0.5).max(zero).min(splat(simd, 255.0)).floor();
+            let bin = bin(simd, *value);
             start = bin.simd_eq(previous).select(start, position);
             (*value, previous, position) = (start, bin, position + one);
         }

@@ -16,6 +16,13 @@ pub struct Moments {
     pub scatters: Vec<Mat<f64>>,
 }
 
+/// Moments in half the memory, for keeping.
+pub struct Packed {
+    counts: Vec<f64>,
+    means: Vec<Vec<f64>>,
+    triangles: Vec<f64>,
+}
+
 impl Moments {
     pub fn empty(examples: &Examples, by_class: bool) -> Self {
         let (columns, classes) = (examples.columns, examples.classes);
@@ -63,16 +70,30 @@ impl Moments {
         self.absorb(0, &mut pending);
     }
 
-    pub fn add_moments(&mut self, others: &[&Self]) {
-        let mut pending = Vec::new();
-        for (index, scatter) in self.scatters.iter_mut().enumerate() {
+    /// Takes the sums out, and leaves these moments empty for another use.
+    pub fn pack(&mut self) -> Packed {
+        let columns = self.means[0].len();
+        let mut triangles = Vec::with_capacity(self.scatters.len() * columns * (columns + 1) / 2);
+        for scatter in &mut self.scatters {
+            for j in 0..columns {
+                triangles.extend_from_slice(&scatter.col_as_slice(j)[j..]);
+                scatter.col_as_slice_mut(j)[j..].fill(0.0);
+            }
+        }
+        let packed = Packed { counts: self.counts.clone(), means: self.means.clone(), triangles };
+        self.means.iter_mut().chain([&mut self.counts]).for_each(|values| values.fill(0.0));
+        packed
+    }
+
+    pub fn add_packed(&mut self, others: &[&Packed]) {
+        let (mut pending, mut start) = (Vec::new(), 0);
+        for scatter in &mut self.scatters {
             for j in 0..scatter.ncols() {
                 let sums = &mut scatter.col_as_slice_mut(j)[j..];
                 others.iter().for_each(|other| {
-                    sums.iter_mut()
-                        .zip(&other.scatters[index].col_as_slice(j)[j..])
-                        .for_each(|(sum, value)| *sum += value)
+                    sums.iter_mut().zip(&other.triangles[start..]).for_each(|(sum, value)| *sum += value)
                 });
+                start += sums.len();
             }
         }
         for other in others {

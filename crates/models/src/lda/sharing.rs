@@ -4,7 +4,7 @@
 //! and again, and each half adds the blocks that all of its folds train on, so a block is added about log2(folds)
 //! times. Nothing is ever subtracted, so a held-out row cannot touch a fold's sums even through rounding.
 
-use super::moments::Moments;
+use super::moments::{Moments, Packed};
 use crate::Examples;
 use rayon::prelude::*;
 use std::ops::Range;
@@ -16,7 +16,7 @@ struct Block {
     rows: Vec<usize>,
     /// One bit a fold.
     trained_by: Vec<u64>,
-    moments: Option<Moments>,
+    moments: Option<Packed>,
 }
 
 impl Block {
@@ -47,9 +47,14 @@ pub fn for_each_fold<T: Send>(
     let block = |rows: &[usize]| Block { rows: rows.to_vec(), trained_by: trained_by(rows[0]).to_vec(), moments: None };
     let mut blocks: Vec<Block> = rows.chunk_by(|&a, &b| trained_by(a) == trained_by(b)).map(block).collect();
     let empty = Moments::empty(examples, by_class);
-    if blocks.len() > 2 && blocks.len() * empty.scatters.len() * 8 * examples.columns.pow(2) <= KEPT_BYTES {
-        blocks.par_iter_mut().for_each(|block| {
-            block.moments.insert(Moments::empty(examples, by_class)).add_rows(examples, block.rows.clone())
+    if blocks.len() > 2 && blocks.len() * empty.scatters.len() * 4 * examples.columns.pow(2) <= KEPT_BYTES {
+        let share = blocks.len().div_ceil(2 * rayon::current_num_threads());
+        blocks.par_chunks_mut(share).for_each(|blocks| {
+            let mut moments = empty.clone();
+            for block in blocks {
+                moments.add_rows(examples, block.rows.clone());
+                block.moments = Some(moments.pack());
+            }
         });
     }
     descend(examples, 0..training_sets.len(), &blocks.iter().collect::<Vec<_>>(), empty, finish)
@@ -65,7 +70,7 @@ fn descend<T: Send>(
     let (shared, waiting): (Vec<&Block>, Vec<&Block>) =
         waiting.iter().partition(|block| block.is_in_all(folds.clone()));
     match shared.iter().map(|block| block.moments.as_ref()).collect::<Option<Vec<_>>>() {
-        Some(kept) => moments.add_moments(&kept),
+        Some(kept) => moments.add_packed(&kept),
         None => moments.add_rows(examples, shared.iter().flat_map(|block| block.rows.iter().copied()).collect()),
     }
     if folds.len() == 1 {
