@@ -62,7 +62,12 @@ def test_windows_and_the_uci_folder_agree_with_the_table(tmp_path, table):
 
 @pytest.mark.parametrize("compression", ["snappy", "gzip", "zstd"])
 def test_parquet_from_pandas_is_read(tmp_path, table, compression):
-    theirs = table.drop(columns=ROW_COLUMNS[1:7]).astype({"label": "category"}).copy().assign(seen=pd.Timestamp("2024-01-01"))
+    theirs = (
+        table.drop(columns=ROW_COLUMNS[1:7])
+        .astype({"label": "category"})
+        .copy()
+        .assign(seen=pd.Timestamp("2024-01-01"))
+    )
     theirs.sample(frac=1, random_state=0).to_parquet(tmp_path / "theirs.parquet", compression=compression)
     data = json.loads(har("eval", "--data", tmp_path / "theirs.parquet", "--json"))["data"]
     assert (data["features"], data["subjects"], data["classes"]) == (561, 3, ["running", "sitting", "walking"])
