@@ -1,9 +1,9 @@
 //! Runs the kernels over one register's worth of windows, in the schema's order.
 
-use crate::kernels::fourier::{self, Complex, Fourier};
+use crate::kernels::fourier::{self, Fourier};
 use crate::kernels::moments::{self, Moments};
 use crate::kernels::shape::Shape;
-use crate::kernels::{Lanes, autoregression, dot, ln, order, splat, vectorised};
+use crate::kernels::{Lanes, MAX_LANES, autoregression, dot, ln, order, splat, transpose, vectorised};
 use crate::schema::{BANDS, LOG_FLOOR, band_range};
 use crate::{Extractor, Family};
 use fearless_simd::prelude::*;
@@ -15,14 +15,13 @@ const GRAVITY: usize = 1;
 const JERK: usize = 2;
 const GYRO: usize = 3;
 const GYRO_JERK: usize = 4;
+const VECTORS: usize = 5;
 /// Series 0 to 15 are a frame's values; the magnitude of vector `v` is series `MAGNITUDES + v`.
 const MAGNITUDES: usize = 16;
-const MAX_LANES: usize = 8;
 
 pub struct Batch<'a, S: Simd> {
     series: Vec<Lanes<S>>,
     spectra: Vec<Lanes<S>>,
-    bins: Vec<Complex<S>>,
     fourier: Fourier<'a, S>,
     shape: Option<Shape<S>>,
     summaries: Summaries<'a, S>,
@@ -45,55 +44,79 @@ fn series_from<T, const AXES: usize>(all: &[T], first: usize, len: usize) -> [&[
     std::array::from_fn(|axis| &all[(first + axis) * stride(len)..][..len])
 }
 
+/// Slots as one row of axes for each statistic.
+fn by_statistic<T, const AXES: usize, const COUNT: usize>(slots: &mut [T]) -> &mut [[T; AXES]; COUNT] {
+    slots.as_chunks_mut().0.first_chunk_mut().expect("the slots were just added")
+}
+
 impl<'a, S: Simd> Batch<'a, S> {
     pub fn new(simd: S, plan: &'a Extractor) -> Self {
         let (zero, len) = (splat(simd, 0.0), plan.len);
         Self {
-            series: vec![zero; (MAGNITUDES + 5) * stride(len)],
+            series: vec![zero; (MAGNITUDES + VECTORS) * stride(len)],
             spectra: vec![zero; 3 * stride(len / 2)],
-            bins: vec![[zero; 2]; len / 2],
             fourier: Fourier::new(simd, &plan.fourier),
             shape: plan.needs(Family::Shape).then(|| Shape::new(simd, len)),
-            summaries: Summaries { simd, plan, slots: Vec::new(), scratch: vec![zero; 2 * order::padded_len(len) + 1] },
+            summaries: Summaries { simd, plan, slots: Vec::new(), scratch: vec![zero; 2 * order::padded_len(len)] },
         }
     }
 
     pub fn run(&mut self, windows: &[&[Frame]], out: &mut [f64]) {
-        let (simd, columns) = (self.summaries.simd, self.summaries.plan.schema.columns());
-        for (windows, out) in windows.chunks(Lanes::<S>::LEN).zip(out.chunks_mut(Lanes::<S>::LEN * columns.len())) {
+        let width = self.summaries.plan.schema.columns().len();
+        for (windows, out) in windows.chunks(Lanes::<S>::LEN).zip(out.chunks_mut(Lanes::<S>::LEN * width)) {
             self.load(windows);
             self.compute();
-            vectorised!(simd, {
-                for (index, column) in columns.iter().enumerate() {
-                    let value = self.summaries.slots[column.slot];
-                    let value = if column.logged { ln(simd, value.max(splat(simd, LOG_FLOOR))) } else { value };
-                    for (lane, &value) in value.as_slice()[..windows.len()].iter().enumerate() {
-                        out[lane * columns.len() + index] = value;
-                    }
-                }
-            });
+            self.store(windows.len(), out);
         }
     }
 
-    /// Transposes frames into series. Spare lanes repeat the last window.
+    /// Transposes frames into series, and adds their magnitudes. Spare lanes repeat the last window.
     fn load(&mut self, windows: &[&[Frame]]) {
-        let (simd, len, lanes) = (self.summaries.simd, self.summaries.plan.len, Lanes::<S>::LEN);
+        let (simd, len) = (self.summaries.simd, self.summaries.plan.len);
         let windows: [&[Frame]; MAX_LANES] = std::array::from_fn(|lane| &windows[lane.min(windows.len() - 1)][..len]);
+        let series = self.series.as_mut_slice();
         vectorised!(simd, {
             for time in 0..len {
-                for first in (0..MAGNITUDES).step_by(lanes) {
-                    let mut block = [splat(simd, 0.0); MAX_LANES];
-                    for (row, window) in block.iter_mut().zip(windows).take(Lanes::<S>::LEN) {
-                        *row = Lanes::<S>::from_slice(simd, &window[time].as_array()[first..first + Lanes::<S>::LEN]);
+                let mut values = [splat(simd, 0.0); MAGNITUDES];
+                for part in 0..MAGNITUDES / Lanes::<S>::LEN {
+                    let (mut block, lanes) = ([splat(simd, 0.0); MAX_LANES], Lanes::<S>::LEN);
+                    for (row, window) in block.iter_mut().zip(windows).take(lanes) {
+                        *row = Lanes::<S>::from_slice(simd, &window[time].as_array()[part * lanes..][..lanes]);
                     }
-                    for _ in 0..Lanes::<S>::LEN.ilog2() {
-                        let (before, half) = (block, Lanes::<S>::LEN / 2);
-                        for i in 0..half {
-                            (block[2 * i], block[2 * i + 1]) = before[i].interleave(before[i + half]);
-                        }
+                    transpose::<S>(&mut block);
+                    values[part * lanes..][..lanes].copy_from_slice(&block[..lanes]);
+                }
+                for (index, &value) in values[..3 * VECTORS].iter().enumerate() {
+                    series[index * stride(len) + time] = value;
+                }
+                for vector in [BODY, JERK, GYRO, GYRO_JERK] {
+                    let [x, y, z] = values.as_chunks().0[vector];
+                    series[(MAGNITUDES + vector) * stride(len) + time] = x.mul_add(x, y.mul_add(y, z * z)).sqrt();
+                }
+            }
+        })
+    }
+
+    /// Transposes the schema's columns into rows.
+    fn store(&self, windows: usize, rows: &mut [f64]) {
+        let Summaries { simd, plan, ref slots, .. } = self.summaries;
+        let (columns, lanes) = (plan.schema.columns(), Lanes::<S>::LEN);
+        vectorised!(simd, {
+            for (part, own) in columns.chunks(lanes).enumerate() {
+                let mut block = [splat(simd, 0.0); MAX_LANES];
+                for (value, column) in block.iter_mut().zip(own) {
+                    *value = slots[column.slot];
+                    if column.logged {
+                        *value = ln(simd, value.max(splat(simd, LOG_FLOOR)));
                     }
-                    for (offset, &values) in block.iter().enumerate().take(Lanes::<S>::LEN) {
-                        self.series[(first + offset) * stride(len) + time] = values;
+                }
+                transpose::<S>(&mut block);
+                for (window, values) in block.iter().enumerate().take(windows) {
+                    let row = &mut rows[window * columns.len() + part * lanes..];
+                    if own.len() == Lanes::<S>::LEN {
+                        values.store_slice(&mut row[..Lanes::<S>::LEN]);
+                    } else {
+                        row[..own.len()].copy_from_slice(&values.as_slice()[..own.len()]);
                     }
                 }
             }
@@ -106,17 +129,9 @@ impl<'a, S: Simd> Batch<'a, S> {
         let measured = |vector: &usize| gyro || *vector < GYRO;
         let moving = || [BODY, JERK, GYRO, GYRO_JERK].into_iter().filter(measured);
         self.summaries.slots.clear();
-        let mut means = [[splat(simd, 0.0); 3]; 5];
+        let mut means = [[splat(simd, 0.0); 3]; VECTORS];
         for vector in (BODY..=GYRO_JERK).filter(measured) {
-            let (axes, magnitudes) = self.series.split_at_mut(MAGNITUDES * stride(len));
-            means[vector] = self.summaries.in_time::<3>(series_from(axes, 3 * vector, len));
-            if vector != GRAVITY {
-                moments::magnitude(
-                    simd,
-                    series_from(axes, 3 * vector, len),
-                    &mut magnitudes[vector * stride(len)..][..len],
-                );
-            }
+            means[vector] = self.summaries.in_time::<3>(series_from(&self.series, 3 * vector, len));
         }
         for vector in moving() {
             let start = self.summaries.slots.len();
@@ -139,7 +154,7 @@ impl<'a, S: Simd> Batch<'a, S> {
         if let Some(shape) = &mut self.shape {
             let (body, rotation) = (series_from(&self.series, 3 * BODY, len), series_from(&self.series, 3 * GYRO, len));
             shape.standardise(body, gyro.then_some(rotation), means[GRAVITY]);
-            shape.describe(&plan.hann, &mut self.fourier, &mut self.bins, &mut self.summaries.slots);
+            shape.describe(&plan.hann, &mut self.fourier, &mut self.spectra, &mut self.summaries.slots);
         }
     }
 
@@ -152,8 +167,7 @@ impl<'a, S: Simd> Batch<'a, S> {
         for (series, spectrum) in
             series_from::<_, AXES>(&self.series, first, plan.len).into_iter().zip(self.spectra.chunks_mut(stride(bins)))
         {
-            self.fourier.transform(simd, series, &mut self.bins);
-            fourier::magnitudes(simd, &self.bins, 2.0 / plan.len as f64, spectrum);
+            self.fourier.magnitudes(simd, series, 2.0 / plan.len as f64, &mut spectrum[..bins]);
         }
         let spectra = series_from::<_, AXES>(&self.spectra, 0, bins);
         let (moments, maxima) = self.summaries.basics(spectra, true);
@@ -187,30 +201,34 @@ impl<S: Simd> Summaries<'_, S> {
         ordered: bool,
     ) -> ([Moments<S>; AXES], [Lanes<S>; AXES]) {
         let (simd, len) = (self.simd, axes[0].len());
-        let (moments, mut order) = (axes.map(|x| moments::moments(simd, x)), [[splat(simd, 0.0); 4]; AXES]);
-        for (x, order) in axes.into_iter().zip(&mut order).filter(|_| ordered) {
-            order::sort(simd, x, &mut self.scratch[..order::padded_len(len)]);
-            let sorted = &mut self.scratch[..len];
-            let iqr = vectorised!(simd, { order::quantile::<S>(sorted, 0.75) - order::quantile::<S>(sorted, 0.25) });
-            *order = [sorted[len - 1], sorted[0], iqr, order::entropy(simd, sorted)];
+        let (moments, first) = (axes.map(|x| moments::moments(simd, x)), self.slots.len());
+        self.skip(8 * AXES + 1);
+        // Five statistics of each axis, one of all axes, and three more of each.
+        let (before, rest) = self.slots[first..].split_at_mut(5 * AXES);
+        let (magnitude_area, after) = rest.split_at_mut(1);
+        let ([mean, std, mad, max, min], [energy, iqr, entropy]) =
+            (by_statistic::<_, AXES, 5>(before), by_statistic::<_, AXES, 3>(after));
+        for (i, (x, moments)) in axes.into_iter().zip(&moments).enumerate() {
+            (mean[i], std[i], mad[i], energy[i]) = (moments.mean, moments.std, moments.mad, moments.energy);
+            magnitude_area[0] += moments.mean_abs;
+            if ordered {
+                order::sort(simd, x, &mut self.scratch[..order::padded_len(len)]);
+                let sorted = &mut self.scratch[..len];
+                (min[i], max[i]) = (sorted[0], sorted[len - 1]);
+                iqr[i] = vectorised!(simd, { order::quantile::<S>(sorted, 0.75) - order::quantile::<S>(sorted, 0.25) });
+                entropy[i] = order::entropy(simd, sorted);
+            }
         }
-        let [max, min, iqr, entropy] = [0, 1, 2, 3].map(|statistic| order.map(|axis| axis[statistic]));
-        self.slots.extend_from_slice(
-            [moments.map(|m| m.mean), moments.map(|m| m.std), moments.map(|m| m.mad), max, min].as_flattened(),
-        );
-        self.slots.push(moments[1..].iter().fold(moments[0].mean_abs, |sum, m| sum + m.mean_abs));
-        self.slots.extend_from_slice([moments.map(|m| m.energy), iqr, entropy].as_flattened());
-        (moments, max)
+        (moments, *max)
     }
 
     /// Adds a signal's features in time, and gives its mean.
     fn in_time<const AXES: usize>(&mut self, axes: [&[Lanes<S>]; AXES]) -> [Lanes<S>; AXES] {
         let (moments, _) = self.basics(axes, self.plan.needs(Family::Order));
         if self.plan.needs(Family::Autoregression) {
-            let (forward, backward) = self.scratch.split_at_mut(stride(self.plan.len));
-            (0..AXES).for_each(|i| {
-                self.slots.extend(autoregression::burg(self.simd, axes[i], moments[i].std, forward, backward))
-            });
+            for (x, moments) in axes.into_iter().zip(&moments) {
+                self.slots.extend(autoregression::burg(self.simd, x, moments, self.scratch.as_chunks_mut().0));
+            }
         } else {
             self.skip(4 * AXES);
         }
@@ -220,7 +238,7 @@ impl<S: Simd> Summaries<'_, S> {
             }
             _ => self.skip(if AXES == 3 { 3 } else { 0 }),
         }
-        moments.map(|m| m.mean)
+        std::array::from_fn(|i| moments[i].mean)
     }
 }
 

@@ -71,6 +71,16 @@ fn flat_windows_give_the_documented_values() {
 }
 
 #[test]
+fn entropy_is_the_same_beside_windows_that_fill_other_bins() {
+    let windows = [0.0, 0.001, 0.004, 0.02, 1.0, 30.0, 0.001, 0.003, 0.0].map(|size| noise(9, 128, size));
+    let mut schema = Schema::new(FeatureSet::Uci561, true);
+    schema.retain(|column| column.name().contains("entropy"));
+    for checked in 0..windows.len() {
+        assert_matches_reference(&schema, &windows.each_ref().map(Vec::as_slice), checked);
+    }
+}
+
+#[test]
 fn perfectly_predictable_windows_are_finite() {
     let alternating: Vec<Frame> =
         (0..128).map(|t| [if t % 2 == 0 { 1.0 } else { -1.0 }; 3]).map(|v| Frame::new(v, v, v, v, v)).collect();

@@ -101,7 +101,7 @@ pub struct Filter<const N: usize> {
 
 impl<const N: usize> Filter<N> {
     /// Filters one sample.
-    #[inline]
+    #[inline(always)]
     pub fn step(&mut self, mut x: [f64; N]) -> [f64; N] {
         for (c, [first, second]) in &mut self.sections {
             let y: [f64; N] = std::array::from_fn(|i| c.b0 * x[i] + first[i]);

@@ -8,7 +8,7 @@ use std::f64::consts::TAU;
 use std::sync::Arc;
 
 /// A real and an imaginary part.
-pub type Complex<S> = [Lanes<S>; 2];
+type Complex<S> = [Lanes<S>; 2];
 
 /// Powers of two are transformed a batch at a time, several times faster than a library can do one series at a time.
 #[derive(Clone)]
@@ -44,6 +44,11 @@ fn butterfly<S: Simd>(a: Complex<S>, b: Complex<S>) -> [Complex<S>; 2] {
     [[a[0] + b[0], a[1] + b[1]], [a[0] - b[0], a[1] - b[1]]]
 }
 
+#[inline(always)]
+fn length<S: Simd>([re, im]: Complex<S>) -> Lanes<S> {
+    re.mul_add(re, im * im).sqrt()
+}
+
 /// A four-point transform of inputs in bit-reversed order.
 #[inline(always)]
 fn four_point<S: Simd>([a, b, c, d]: [Complex<S>; 4]) -> [Complex<S>; 4] {
@@ -71,17 +76,17 @@ impl<'a, S: Simd> Fourier<'a, S> {
         }
     }
 
-    /// Writes bins 1 to n / 2.
-    pub fn transform(&mut self, simd: S, x: &[Lanes<S>], bins: &mut [Complex<S>]) {
+    /// Writes the magnitudes of bins 1 to n / 2, times `scale`.
+    pub fn magnitudes(&mut self, simd: S, x: &[Lanes<S>], scale: f64, out: &mut [Lanes<S>]) {
         match self.plan {
-            Plan::Batched { twiddles, reversed } => batched(simd, x, twiddles, reversed, &mut self.work, bins),
+            Plan::Batched { twiddles, reversed } => batched(simd, x, twiddles, reversed, &mut self.work, scale, out),
             Plan::OneByOne(fft) => {
                 let (input, output, scratch) = &mut self.single;
                 for lane in 0..Lanes::<S>::LEN {
                     input.iter_mut().zip(x).for_each(|(input, x)| *input = x.as_slice()[lane]);
                     fft.process_with_scratch(input, output, scratch).expect("the plan made these buffers");
-                    for ([re, im], value) in bins.iter_mut().zip(&output[1..]) {
-                        (re.as_mut_slice()[lane], im.as_mut_slice()[lane]) = (value.re, value.im);
+                    for (out, value) in out.iter_mut().zip(&output[1..]) {
+                        out.as_mut_slice()[lane] = value.norm_sqr().sqrt() * scale;
                     }
                 }
             }
@@ -96,7 +101,8 @@ fn batched<S: Simd>(
     twiddles: &[[f64; 2]],
     reversed: &[usize],
     work: &mut [Complex<S>],
-    bins: &mut [Complex<S>],
+    scale: f64,
+    out: &mut [Lanes<S>],
 ) {
     vectorised!(simd, {
         let (pairs, half) = (x.as_chunks::<2>().0, work.len());
@@ -124,22 +130,15 @@ fn batched<S: Simd>(
                 [*a, *b] = butterfly::<S>(*a, turn::<S>(*b, twiddles[2 * k]));
             }
         }
-        for k in 1..=half / 2 {
-            let (a, b, [cos, sin]) = (work[k], work[half - k], twiddles[k]);
-            let even = [(a[0] + b[0]) * 0.5, (a[1] - b[1]) * 0.5];
-            let odd = turn::<S>([a[1] + b[1], b[0] - a[0]], [0.5 * cos, 0.5 * sin]);
-            bins[half - k - 1] = [even[0] - odd[0], odd[1] - even[1]];
-            bins[k - 1] = [even[0] + odd[0], even[1] + odd[1]];
+        // Square roots are slow, but have a unit of their own, so here they overlap with the untangling.
+        for k in 1..half / 2 + 1 {
+            let (a, b) = (work[k], work[half - k]);
+            let (even, odd) = ([a[0] + b[0], a[1] - b[1]], turn::<S>([a[1] + b[1], b[0] - a[0]], twiddles[k]));
+            let [sum, difference] = butterfly::<S>(even, odd);
+            out[half - k - 1] = length::<S>(difference) * (0.5 * scale);
+            out[k - 1] = length::<S>(sum) * (0.5 * scale);
         }
-        bins[half - 1] = [work[0][0] - work[0][1], splat(simd, 0.0)];
-    })
-}
-
-pub fn magnitudes<S: Simd>(simd: S, bins: &[Complex<S>], scale: f64, out: &mut [Lanes<S>]) {
-    vectorised!(simd, {
-        for (out, &[re, im]) in out.iter_mut().zip(bins) {
-            *out = re.mul_add(re, im * im).sqrt() * scale;
-        }
+        out[half - 1] = (work[0][0] - work[0][1]).abs() * scale;
     })
 }
 

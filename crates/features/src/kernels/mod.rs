@@ -33,6 +33,20 @@ pub fn splat<S: Simd>(simd: S, value: f64) -> Lanes<S> {
     Lanes::<S>::splat(simd, value)
 }
 
+/// The lanes of the widest register.
+pub const MAX_LANES: usize = 8;
+
+/// Transposes the square that the first registers of `block` form.
+#[inline(always)]
+pub fn transpose<S: Simd>(block: &mut [Lanes<S>; MAX_LANES]) {
+    for _ in 0..Lanes::<S>::LEN.ilog2() {
+        let (before, half) = (*block, Lanes::<S>::LEN / 2);
+        for i in 0..half {
+            (block[2 * i], block[2 * i + 1]) = before[i].interleave(before[i + half]);
+        }
+    }
+}
+
 /// `value` where `spread` is above [`FLAT`], else zero.
 #[inline(always)]
 pub fn unless_flat<S: Simd>(simd: S, spread: Lanes<S>, value: Lanes<S>) -> Lanes<S> {

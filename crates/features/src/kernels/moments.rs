@@ -80,11 +80,3 @@ pub fn skewness_and_kurtosis<S: Simd>(simd: S, x: &[Lanes<S>], moments: &Moments
         [unless_flat(simd, moments.std, cubes / cube), unless_flat(simd, moments.std, fourths / (cube * spread))]
     })
 }
-
-pub fn magnitude<S: Simd>(simd: S, [x, y, z]: [&[Lanes<S>]; 3], out: &mut [Lanes<S>]) {
-    vectorised!(simd, {
-        for (((out, &x), &y), &z) in out.iter_mut().zip(x).zip(y).zip(z) {
-            *out = x.mul_add(x, y.mul_add(y, z * z)).sqrt();
-        }
-    })
-}

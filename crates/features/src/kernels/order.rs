@@ -11,9 +11,19 @@ pub fn padded_len(len: usize) -> usize {
     len.next_power_of_two().max(BLOCK)
 }
 
+/// AVX-512 has a three-way exclusive or, and more units for it than for `max`. Elsewhere `max` is faster.
+#[inline(always)]
+fn in_order<S: Simd>(a: Lanes<S>, b: Lanes<S>) -> (Lanes<S>, Lanes<S>) {
+    let low = a.min(b);
+    (
+        low,
+        if Lanes::<S>::LEN == 8 { Lanes::<S>::from_bits(a.to_bits() ^ b.to_bits() ^ low.to_bits()) } else { a.max(b) },
+    )
+}
+
 /// Compare-exchanges by constant index, which keeps a block in registers.
 macro_rules! network {
-    ($v:ident: $($low:literal $high:literal),*) => { $( ($v[$low], $v[$high]) = ($v[$low].min($v[$high]), $v[$low].max($v[$high])); )* };
+    ($v:ident: $($low:literal $high:literal),*) => { $( ($v[$low], $v[$high]) = in_order::<S>($v[$low], $v[$high]); )* };
 }
 
 /// Green's 60-comparator network.
@@ -60,7 +70,17 @@ pub fn sort<S: Simd>(simd: S, x: &[Lanes<S>], sorted: &mut [Lanes<S>]) {
 #[inline(always)]
 fn merge<S: Simd>(_: S, run: &mut [[Lanes<S>; BLOCK]]) {
     let mut distance = run.len() / 2;
-    if let [a, b, c, d] = run {
+    if let [a, b] = run {
+        let (mut low, mut high) = (*a, *b);
+        for i in 0..BLOCK {
+            (low[i], high[i]) = in_order::<S>(a[i], b[BLOCK - 1 - i]);
+        }
+        finish_block::<S>(&mut low);
+        *a = low;
+        finish_block::<S>(&mut high);
+        *b = high;
+        return;
+    } else if let [a, b, c, d] = run {
         // Two stages a pass halve the loads and stores.
         for i in 0..BLOCK {
             let mut v = [a[i], b[i], c[BLOCK - 1 - i], d[BLOCK - 1 - i]];
@@ -78,7 +98,7 @@ fn merge<S: Simd>(_: S, run: &mut [[Lanes<S>; BLOCK]]) {
     } else {
         let (low, high) = run.split_at_mut(distance);
         for (low, high) in low.as_flattened_mut().iter_mut().zip(high.as_flattened_mut().iter_mut().rev()) {
-            (*low, *high) = (low.min(*high), low.max(*high));
+            (*low, *high) = in_order::<S>(*low, *high);
         }
         distance /= 2;
     }
@@ -86,7 +106,7 @@ fn merge<S: Simd>(_: S, run: &mut [[Lanes<S>; BLOCK]]) {
         for part in run.chunks_exact_mut(2 * distance) {
             let (low, high) = part.as_flattened_mut().split_at_mut(distance * BLOCK);
             for (low, high) in low.iter_mut().zip(high) {
-                (*low, *high) = (low.min(*high), low.max(*high));
+                (*low, *high) = in_order::<S>(*low, *high);
             }
         }
         distance /= 2;
@@ -118,13 +138,18 @@ fn bin<S: Simd>(simd: S, value: Lanes<S>) -> Lanes<S> {
 pub fn entropy<S: Simd>(simd: S, sorted: &mut [Lanes<S>]) -> Lanes<S> {
     vectorised!(simd, {
         let (zero, one, n) = (splat(simd, 0.0), splat(simd, 1.0), sorted.len() as f64);
-        // Gravity, and the spectra of a sensor at rest, often lie in one bin in every window of a batch.
-        if bin(simd, sorted[0]).simd_eq(bin(simd, sorted[sorted.len() - 1])).all_true() {
+        // Negative values share the lowest bin, and so does most of a spectrum, so that bin is counted apart.
+        let lowest = bin(simd, sorted[0]);
+        let mut skipped = 0;
+        while skipped + 8 <= sorted.len() && bin(simd, sorted[skipped + 7]).simd_eq(lowest).all_true() {
+            skipped += 8;
+        }
+        if skipped == sorted.len() {
             return zero;
         }
         // First pass: each value becomes the position at which its bin starts.
-        let (mut previous, mut start, mut position) = (-one, zero, zero);
-        for value in sorted.iter_mut() {
+        let (mut previous, mut start, mut position) = (lowest, zero, splat(simd, skipped as f64));
+        for value in &mut sorted[skipped..] {
             let bin = bin(simd, *value);
             start = bin.simd_eq(previous).select(start, position);
             (*value, previous, position) = (start, bin, position + one);
@@ -132,16 +157,18 @@ pub fn entropy<S: Simd>(simd: S, sorted: &mut [Lanes<S>]) -> Lanes<S> {
         // Second pass, backwards: a bin ends where the next one starts.
         let (mut end, mut next_start, mut product, mut exponent) = (position, position, one, zero);
         // Counts are at most 2^16, so 32 of them cannot overflow the product.
-        for block in sorted.rchunks(32) {
+        for block in sorted[skipped..].rchunks(32) {
             for &start in block.iter().rev() {
                 end = start.simd_eq(next_start).select(end, next_start);
                 next_start = start;
-                product *= end - start;
+                product *= start.simd_eq(zero).select(one, end - start);
             }
             let (power, mantissa) = exponent_and_mantissa::<S>(product);
             (exponent, product) = (exponent + power, mantissa);
         }
-        let bits = splat(simd, n.log2()) - ln(simd, product).mul_add(std::f64::consts::LOG2_E, exponent) / n;
-        sorted[sorted.len() - 1].simd_eq(zero).select(zero, bits)
+        let in_lowest = next_start.simd_eq(zero).select(end, next_start);
+        let nats = in_lowest.mul_add(ln(simd, in_lowest), ln(simd, product));
+        let bits = splat(simd, n.log2()) - nats.mul_add(std::f64::consts::LOG2_E, exponent) / n;
+        in_lowest.simd_eq(n).select(zero, bits)
     })
 }

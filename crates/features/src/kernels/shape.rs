@@ -1,6 +1,6 @@
 //! The shape family: what a series looks like once its level and size are taken away.
 
-use super::fourier::{Complex, Fourier};
+use super::fourier::Fourier;
 use super::moments::{moments, skewness_and_kurtosis};
 use super::{FLAT, Lanes, dot, ln, order, splat, unless_flat, vectorised};
 use crate::schema::{LAGS, PERCENTILES, SHAPE_BANDS, band_range, shape_series};
@@ -71,7 +71,7 @@ impl<S: Simd> Shape<S> {
         &mut self,
         hann: &[f64],
         fourier: &mut Fourier<S>,
-        bins: &mut [Complex<S>],
+        spectrum: &mut [Lanes<S>],
         slots: &mut Vec<Lanes<S>>,
     ) {
         let (simd, len, all) = (self.simd, hann.len(), &self.series[..self.spreads.len()]);
@@ -92,10 +92,10 @@ impl<S: Simd> Shape<S> {
                 for ((tapered, &value), &weight) in self.scratch.iter_mut().zip(series).zip(hann) {
                     *tapered = value * weight;
                 }
-                fourier.transform(simd, &self.scratch[..len], bins);
+                fourier.magnitudes(simd, &self.scratch[..len], 1.0, spectrum);
                 for band in SHAPE_BANDS {
-                    let parts = bins[band_range(band, bins.len())].as_flattened();
-                    slots.push(ln(simd, dot(simd, parts, parts) + POWER_FLOOR));
+                    let band = &spectrum[band_range(band, len / 2)];
+                    slots.push(ln(simd, dot(simd, band, band) + POWER_FLOOR));
                 }
             }
             for (i, later) in all.iter().enumerate() {
