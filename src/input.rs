@@ -9,6 +9,12 @@ use std::path::{Path, PathBuf};
 
 pub const SIMULATED: &str = "simulated";
 
+/// Simulated people are named as such, so that they are still known in a CSV file, which has no metadata.
+pub fn are_simulated(subjects: impl IntoIterator<Item = impl AsRef<str>>) -> bool {
+    let mut subjects = subjects.into_iter().peekable();
+    subjects.peek().is_some() && subjects.all(|name| name.as_ref().starts_with("simulated-"))
+}
+
 /// A name, as opposed to a path. `./simulated` is a path.
 pub fn is_name(path: &Path) -> bool {
     path.to_str().is_some_and(|name| name == SIMULATED || KnownDataset::named(name).is_some())

@@ -3,8 +3,7 @@
 use crate::config::misuse;
 use crate::console;
 use crate::report::predictions_file::{self, Aligned, Group, describe};
-use crate::report::terminal::Table;
-use crate::report::{FORMAT, NOT_DEFINED, count, signed};
+use crate::report::{FORMAT, NOT_DEFINED, Table, count, signed};
 use anyhow::{Result, bail};
 use har_eval::{Comparison, PairComparison, Score};
 use serde::Serialize;

@@ -17,10 +17,11 @@ pub fn run(mut config: Config, data: Option<&Path>, reporting: &Reporting, conso
     let splits =
         config.eval.splits.iter().map(|&split| Ok((split, evaluation.folds(split)?))).collect::<Result<Vec<_>>>()?;
     let (diagnostics, results) = (evaluation.diagnostics(&splits)?, evaluation.results(&splits)?);
-    let Evaluation { prepared: Prepared { name, table, provenance, warnings, .. }, cohort, .. } = evaluation;
+    let Evaluation { prepared: Prepared { name, table, provenance, simulated, warnings, .. }, cohort, .. } = evaluation;
     let (rows, provenance) = (table.rows(), provenance.as_ref());
     let (placement, time) = provenance.map(|known| (known.placement, known.time.clone())).unzip();
-    let data = DataSummary { placement, time, ..DataSummary::new(&name, rows, Some(table.values()), &cohort) };
+    let data =
+        DataSummary { simulated, placement, time, ..DataSummary::new(&name, rows, Some(table.values()), &cohort) };
     let report = Report::new(data, &cohort, results, diagnostics, warnings, config.seed);
     let splits: Vec<_> = splits.into_iter().map(|(split, folds)| (split.name().to_owned(), folds)).collect();
     Run { report: &report, config: &config, cohort: &cohort, rows, provenance, splits: &splits }

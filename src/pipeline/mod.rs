@@ -6,7 +6,7 @@ mod prepared;
 mod stream;
 
 pub use cutter::{Batch, Cutting};
-pub use prepared::{Prepared, Provenance, centre_by_subject, is_simulated};
+pub use prepared::{Prepared, Provenance, centre_by_subject};
 
 use crate::config::{Config, Placement, misuse};
 use anyhow::Result;

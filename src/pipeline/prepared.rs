@@ -4,7 +4,7 @@ use super::losses::{self, Totals};
 use super::{Cutting, Pipeline, Recipe};
 use crate::config::{Config, Placement, misuse};
 use crate::console::{Console, warnings_of};
-use crate::input::Input;
+use crate::input::{Input, are_simulated};
 use crate::shards::{self, ShardRecord};
 use anyhow::{Result, bail};
 use har_data::{Data, Dataset, Layout, Wildcards};
@@ -147,9 +147,8 @@ impl Prepared {
     }
 }
 
-/// Simulated people are named as such, so that they are still known in a CSV file, which has no metadata.
-pub fn is_simulated(rows: &[RowInfo]) -> bool {
-    rows.iter().all(|row| row.origin.subject.as_ref().is_some_and(|subject| subject.starts_with("simulated-")))
+fn is_simulated(rows: &[RowInfo]) -> bool {
+    are_simulated(rows.iter().map(|row| row.origin.subject.as_deref().unwrap_or_default()))
 }
 
 fn published_order(name: &str, rows: &[RowInfo]) -> Result<Vec<usize>> {

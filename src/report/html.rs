@@ -1,7 +1,7 @@
 //! The report as one page that needs no network and no script.
 
-use super::tables::{self, SHARES_NOTE, Table};
-use super::{Evaluated, Report, interval};
+use super::tables::{self, SHARES_NOTE};
+use super::{Evaluated, Report, Table, interval};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 fn table(table: &Table) -> Markup {

@@ -1,7 +1,7 @@
 //! The paragraphs for a paper's methods or a regulatory summary. What is not known is said to be not stated.
 
-use super::tables::{evidence, with_interval};
-use super::{Run, count, percent};
+use super::tables::evidence;
+use super::{Run, count, percent, with_interval};
 use crate::config::{Centre, Placement, word};
 use har_eval::Fold;
 use har_features::Origin;

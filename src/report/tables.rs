@@ -1,30 +1,7 @@
 //! The report's tables and sentences, which the terminal and the page both show.
 
-use super::{Evaluated, Report, count, figure, interval, percent, signed};
+use super::{Evaluated, Report, Table, count, figure, interval, percent, signed, with_interval};
 use har_eval::SubjectScore;
-
-/// A title, and rows of cells of which the first holds the headings.
-pub struct Table {
-    pub title: String,
-    pub rows: Vec<Vec<String>>,
-}
-
-impl Table {
-    pub fn new<const N: usize>(
-        title: impl Into<String>,
-        headings: [&str; N],
-        rows: impl IntoIterator<Item = [String; N]>,
-    ) -> Self {
-        Self {
-            title: title.into(),
-            rows: std::iter::once(headings.map(String::from)).chain(rows).map(Vec::from).collect(),
-        }
-    }
-}
-
-pub fn with_interval(value: f64, ci: Option<[f64; 2]>) -> String {
-    format!("{value:.3} {}", interval(ci))
-}
 
 pub fn hardest(result: &Evaluated) -> Option<&SubjectScore> {
     result.score.subjects.iter().min_by(|a, b| a.macro_f1.total_cmp(&b.macro_f1))

@@ -1,26 +1,7 @@
 //! The report on one screen.
 
-pub use super::tables::Table;
-
 use super::tables::{self, SHARES_NOTE};
-use super::{Report, figure};
-
-impl std::fmt::Display for Table {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        if !self.title.is_empty() {
-            writeln!(f, "{}", self.title)?;
-        }
-        let widths: Vec<usize> = (0..self.rows[0].len())
-            .map(|column| self.rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0))
-            .collect();
-        for row in &self.rows {
-            let cells: String =
-                row.iter().zip(&widths).map(|(cell, width)| format!("{:width$}  ", cell.replace('\n', " "))).collect();
-            writeln!(f, "{}", cells.trim_end())?;
-        }
-        Ok(())
-    }
-}
+use super::{Report, Table, figure};
 
 pub fn render(report: &Report) -> String {
     let (data, headline) = (&report.data, report.headline());

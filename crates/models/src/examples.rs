@@ -89,3 +89,7 @@ impl<'a> Training<'a> {
         self.labels.partition_point(|&label| label < class)..self.labels.partition_point(|&label| label <= class)
     }
 }
+
+pub fn class_pairs(classes: usize) -> impl Iterator<Item = (usize, usize)> {
+    (0..classes).flat_map(move |a| (a + 1..classes).map(move |b| (a, b)))
+}

@@ -1,10 +1,10 @@
 //! linfa's traits for our models, and linfa's models in our form, so that stored models do not depend on linfa.
 
-use crate::examples::Training;
+use crate::examples::{Training, class_pairs};
 use crate::forest::{Node, Trees};
 use crate::model::Rule;
 use crate::scaler::Scaler;
-use crate::svm::{Kernel, Machine, Machines, class_pairs};
+use crate::svm::{Kernel, Machine, Machines};
 use crate::{Error, Examples, LinfaSvm, Model, Spec, Tree, best_class};
 use linfa::traits::{Fit, PredictInplace};
 use linfa::{Dataset, DatasetBase};

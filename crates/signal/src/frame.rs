@@ -16,6 +16,8 @@ impl Frame {
     }
 
     /// The vectors in the order of [`Frame::new`], and a zero that pads them to whole SIMD registers.
+    /// For `har-features` alone: the layout may change.
+    #[doc(hidden)]
     #[inline]
     pub fn as_array(&self) -> &[f64; 16] {
         &self.0

@@ -5,10 +5,9 @@ mod plot;
 use crate::cli::Inspect;
 use crate::config::Config;
 use crate::console::{self, Console, warnings_of};
-use crate::input::Input;
+use crate::input::{Input, are_simulated};
 use crate::pipeline::losses;
-use crate::report::terminal::Table;
-use crate::report::{FORMAT, count};
+use crate::report::{FORMAT, Table, count};
 use anyhow::{Result, bail};
 use har_data::{Channels, Data, Dataset, Layout, Reading};
 use har_eval::audit::Warning;
@@ -82,8 +81,7 @@ impl Summary {
             }
             _ => bail!("{} is of a kind that this command cannot show", input.name),
         }
-        summary.simulated |=
-            !summary.subjects.is_empty() && summary.subjects.iter().all(|name| name.starts_with("simulated-"));
+        summary.simulated |= are_simulated(&summary.subjects);
         Ok(summary)
     }
 

@@ -4,9 +4,9 @@ mod moments;
 mod sharing;
 
 use crate::algebra::{dot, log_softmax};
+use crate::examples::class_pairs;
 use crate::model::{Linear, Rule};
 use crate::scaler::Scaler;
-use crate::svm::class_pairs;
 use crate::{Error, Examples, Model};
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::cholesky::llt;

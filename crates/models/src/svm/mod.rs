@@ -5,7 +5,7 @@ mod solver;
 
 pub use kernel::Kernel;
 
-use crate::examples::Training;
+use crate::examples::{Training, class_pairs};
 use crate::model::Rule;
 use crate::scaler::Scaler;
 use crate::{Error, Multiclass};
@@ -32,10 +32,6 @@ pub struct Machines {
     kernel: Kernel,
     support: Points,
     machines: Vec<Machine>,
-}
-
-pub fn class_pairs(classes: usize) -> impl Iterator<Item = (usize, usize)> {
-    (0..classes).flat_map(move |a| (a + 1..classes).map(move |b| (a, b)))
 }
 
 pub fn fit(
