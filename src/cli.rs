@@ -3,7 +3,7 @@
 use crate::shards::Shard;
 use crate::study::Study;
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 const DATA_HELP: &str = "A file, folder or zip; `simulated`; or `uci-hapt` or `uci-har`, which are downloaded once";
 
@@ -17,7 +17,7 @@ const DATA_HELP: &str = "A file, folder or zip; `simulated`; or `uci-hapt` or `u
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
-    /// Threads to use [default: all cores]. Results do not depend on it
+    /// Threads to use [default: all cores]. Results do not depend on it, but for ties in the `tree` model
     #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024), help_heading = "Everywhere")]
     pub threads: Option<u16>,
     /// Show no progress or notes. Warnings and errors still appear
@@ -137,7 +137,7 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
-    /// Print a commented config, fitted to some data
+    /// Print a commented config, which notes what some data is found to hold or lack
     Init {
         #[arg(help = DATA_HELP)]
         data: Option<PathBuf>,
@@ -150,6 +150,18 @@ pub enum Command {
     /// Write the manual pages into a folder
     #[command(hide = true)]
     Man { folder: PathBuf },
+}
+
+impl Command {
+    pub fn config(&self) -> Option<&Path> {
+        match self {
+            Self::Eval { inputs, .. } | Self::Train { inputs, .. } | Self::Features(Features { inputs, .. }) => {
+                inputs.config.as_deref()
+            }
+            Self::Inspect(Inspect { config, .. }) | Self::Predict(Predict { config, .. }) => config.as_deref(),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]

@@ -40,7 +40,8 @@ fn select(argument: &str) -> Result<(String, Group)> {
     if stated.is_some_and(|format| format > FORMAT.into()) {
         bail!("{run} is a run of a newer format; update har");
     }
-    let mut groups = predictions_file::read(&path)?;
+    let (mut groups, unused) = predictions_file::read(&path)?;
+    console::warn(unused.as_slice());
     let names: Vec<String> = groups.iter().map(|group| group.labels.to_string()).collect();
     groups.retain(|Group { labels, .. }| {
         ["", &labels.model, &labels.to_string(), &format!("{labels}/none")].contains(&wanted)
@@ -76,6 +77,25 @@ fn check_same_rows(names: [&String; 2], Aligned { rows, predictions, .. }: &Alig
         names[1],
         describe(&rows[example])
     )
+}
+
+/// Rows that are paired by their order must at least show each subject's labels in the same order.
+fn check_same_order(groups: [&Group; 2]) -> Result<()> {
+    let [first, second] = groups.map(|group| {
+        let mut labels: Vec<_> = group
+            .lines
+            .iter()
+            .filter_map(|line| line.info.origin.subject.as_ref().zip(line.info.label.as_ref()))
+            .collect();
+        labels.sort_by_key(|&(subject, _)| subject);
+        labels
+    });
+    match first.iter().zip(&second).find(|(a, b)| a != b) {
+        Some(((subject, _), _)) => bail!(
+            "the results list the rows of subject {subject:?} in different orders, and nothing else tells which are the same; give both a `row` column, or sort them alike"
+        ),
+        None => Ok(()),
+    }
 }
 
 fn p_value(p: Option<f64>) -> String {
@@ -149,6 +169,9 @@ pub fn run(arguments: [&str; 2], seed: u64, json: bool) -> Result<()> {
     let (a, b) = (select(arguments[0])?, select(arguments[1])?);
     let aligned = predictions_file::align(&[&a.1, &b.1])?;
     check_same_rows([&a.0, &b.0], &aligned)?;
+    if aligned.by_order {
+        check_same_order([&a.1, &b.1])?;
+    }
     let comparison = Comparison::new(&aligned.cohort, &aligned.predictions[0], &aligned.predictions[1], seed)?;
     let [first, second] = [(a.0, 0), (b.0, 1)].map(|(name, side)| {
         let Score { macro_f1, accuracy, .. } = Score::new(&aligned.cohort, &aligned.predictions[side], seed);

@@ -127,7 +127,7 @@ fn stream(
         record.iter_mut().for_each(|record| record.sources[source].1 += batch.rows.len());
         writers.write(&batch.rows, batch.values.view(), batch.signals.view())
     })?;
-    console::warn(&outcome.warnings);
+    console::warn(&[&outcome.warnings[..], &pipeline.warnings].concat());
     if writers.rows == 0 && record.is_none() {
         bail!(
             "no labelled stretch is as long as a window of {} s; see `har inspect`, lower `windows.seconds`, or use `windows.placement = \"grid\"`",

@@ -5,6 +5,7 @@ mod eval;
 mod features;
 mod init;
 mod inspect;
+mod overwrite;
 mod predict;
 mod score;
 mod train;
@@ -15,27 +16,30 @@ use crate::config::Config;
 use crate::console::{self, Console};
 use anyhow::{Context, Result};
 use clap::CommandFactory;
-use std::path::PathBuf;
 
 pub fn run(Cli { command, threads, quiet, set }: Cli) -> Result<()> {
     // The main thread joins the pool, so that N threads are N and not N + 1.
     rayon::ThreadPoolBuilder::new().num_threads(threads.map_or(0, usize::from)).use_current_thread().build_global()?;
-    let (console, load) = (Console { quiet }, |path: &Option<PathBuf>| Config::load(path.as_deref(), &set));
+    let console = Console { quiet };
+    let config = match &command {
+        // These two put settings of their own under the user's.
+        Command::Predict(_) | Command::Verify { .. } => Config::default(),
+        _ => Config::load(command.config(), &set)?,
+    };
+    overwrite::check(&command, &config)?;
     match command {
-        Command::Eval { inputs, reporting } => {
-            eval::run(load(&inputs.config)?, inputs.data.as_deref(), &reporting, console)
-        }
-        Command::Features(arguments) => features::run(load(&arguments.inputs.config)?, &arguments, console),
+        Command::Eval { inputs, reporting } => eval::run(config, inputs.data.as_deref(), &reporting, console),
+        Command::Features(arguments) => features::run(config, &arguments, console),
         Command::Verify { data, published, json } => verify::run(&set, &data, &published, json, console),
-        Command::Inspect(arguments) => inspect::run(load(&arguments.config)?, &arguments, console),
-        Command::Train { inputs, out } => train::run(load(&inputs.config)?, inputs.data.as_deref(), &out, console),
+        Command::Inspect(arguments) => inspect::run(config, &arguments, console),
+        Command::Train { inputs, out } => train::run(config, inputs.data.as_deref(), &out, console),
         Command::Predict(arguments) => predict::run(&arguments, &set, console),
-        Command::Score { predictions, reporting } => score::run(&load(&None)?, &predictions, &reporting, console),
-        Command::Compare { first, second, json } => compare::run([&first, &second], load(&None)?.seed, json),
+        Command::Score { predictions, reporting } => score::run(&config, &predictions, &reporting, console),
+        Command::Compare { first, second, json } => compare::run([&first, &second], config.seed, json),
         Command::Study { study, repeats, out, json } => {
-            crate::study::run(study, repeats, load(&None)?.seed, out.as_deref(), json, console)
+            crate::study::run(study, repeats, config.seed, out.as_deref(), json, console)
         }
-        Command::Init { data } => init::run(load(&None)?, data.as_deref(), console),
+        Command::Init { data } => init::run(config, data.as_deref(), console),
         Command::Fetch { name, base_url } => {
             let known = har_data::KnownDataset::named(&name).context("unknown data set")?;
             Ok(console::print(&crate::input::fetch(known, base_url, console)?.display().to_string())?)

@@ -27,8 +27,8 @@ fn implied_folds(split: &str, cohort: &Cohort, predictions: &Predictions) -> Opt
 }
 
 pub fn run(config: &Config, path: &Path, reporting: &Reporting, console: Console) -> Result<()> {
-    let groups = predictions_file::read(path)?;
-    let Aligned { rows, cohort, predictions } = predictions_file::align(&groups.iter().collect::<Vec<_>>())?;
+    let (groups, unused) = predictions_file::read(path)?;
+    let Aligned { rows, cohort, predictions, .. } = predictions_file::align(&groups.iter().collect::<Vec<_>>())?;
     let (mut results, mut splits) = (Vec::new(), Vec::<(String, Vec<Fold>)>::new());
     for (group, predictions) in groups.iter().zip(predictions) {
         let folds = implied_folds(&group.labels.split, &cohort, &predictions);
@@ -38,7 +38,8 @@ pub fn run(config: &Config, path: &Path, reporting: &Reporting, console: Console
         }
     }
     let data = DataSummary::new(&path.display().to_string(), &rows, None, &cohort);
-    let report = Report::new(data, &cohort, results, Default::default(), audit::cohort_warnings(&cohort), config.seed);
+    let warnings = unused.into_iter().chain(audit::cohort_warnings(&cohort)).collect();
+    let report = Report::new(data, &cohort, results, Default::default(), warnings, config.seed);
     let mut config = config.clone();
     (config.data.path, config.eval.models) = (Some(std::path::absolute(path)?), Vec::new());
     Run { report: &report, config: &config, cohort: &cohort, rows: &rows, provenance: None, splits: &splits }

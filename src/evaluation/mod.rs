@@ -10,6 +10,7 @@ use crate::console::Console;
 use crate::pipeline::{Prepared, centre_by_subject};
 use crate::report::{Evaluated, Labels};
 use anyhow::{Result, bail};
+use har_data::ReadOptions;
 use har_eval::audit::{self, Warning};
 use har_eval::{Cohort, Fold, Split, SplitOptions, Trainer, Validated};
 use har_features::{Origin, RowInfo};
@@ -59,6 +60,21 @@ fn similar_names(names: &[String], what: &str) -> Option<Warning> {
     ))
 }
 
+/// Labels that settings name with another case than a class has. Those settings then leave the class as it was.
+fn miscased_labels(data: &ReadOptions, classes: &[String]) -> Vec<Warning> {
+    let renamed = || data.label_names.iter().flatten();
+    let listed = [&data.ignore_labels, &data.transition_labels].into_iter().flatten().flatten();
+    let warning = |label: &String| {
+        let is_meant = |class: &&String| *class != label && class.to_lowercase() == label.to_lowercase();
+        let class = classes.iter().filter(|class| renamed().all(|(_, new)| new != *class)).find(is_meant)?;
+        let message = format!(
+            "the `data` settings name the label {label:?}, which does not cover {class:?}; spell it as the data does"
+        );
+        Some(Warning::new("settings-unused", message))
+    };
+    listed.chain(renamed().map(|(old, _)| old)).filter_map(warning).collect()
+}
+
 impl<'a> Evaluation<'a> {
     pub fn new(config: &'a Config, mut prepared: Prepared, console: Console) -> Result<Self> {
         let (rows, group_by) = (prepared.table.rows(), config.eval.group_by.as_str());
@@ -91,8 +107,12 @@ impl<'a> Evaluation<'a> {
                 .iter()
                 .filter_map(|(names, what)| similar_names(names, what)),
         );
+        prepared.warnings.extend(miscased_labels(&config.data, cohort.class_names()));
         if prepared.from_table {
-            prepared.warnings.extend(audit::table_warnings(&cohort, prepared.table.values(), prepared.table.names()));
+            let mut found = audit::table_warnings(&cohort, prepared.table.values(), prepared.table.names());
+            // Our own features come from the signal alone.
+            found.retain(|warning| warning.code != "label-leak" || prepared.provenance.is_none());
+            prepared.warnings.extend(found);
         }
         if config.features.centre == Centre::Subject {
             centre_by_subject(&mut prepared.table);

@@ -9,8 +9,10 @@ pub use cutter::{Batch, Cutting};
 pub use prepared::{Prepared, Provenance, centre_by_subject};
 
 use crate::config::{Config, Placement, misuse};
+use crate::console::warnings_of;
 use anyhow::Result;
 use har_data::{Channels, Dataset, Wildcards};
+use har_eval::audit::Warning;
 use har_features::{Extractor, FeatureSet, Schema};
 use har_signal::{Chain, FilterSettings, Windowing};
 use serde::{Deserialize, Serialize};
@@ -69,6 +71,8 @@ pub struct Pipeline {
     pub recipe: Recipe,
     pub windowing: Windowing,
     pub names: Vec<String>,
+    /// About patterns of `exclude` that match no feature.
+    pub warnings: Vec<Warning>,
     chain: Chain,
     extractors: Vec<Extractor>,
 }
@@ -80,8 +84,10 @@ impl Pipeline {
             Windowing::new(recipe.seconds, recipe.overlap, recipe.rate_hz)?,
         );
         let (excluded, mut names, mut extractors) = (Wildcards::new(&recipe.exclude), Vec::new(), Vec::new());
+        let mut offered = Vec::new();
         for (position, channel) in recipe.channels.iter().enumerate() {
             let (mut schema, prefix) = (Schema::new(recipe.set, channel.gyro), recipe.prefix(position));
+            offered.extend(schema.names().into_iter().flat_map(|name| [format!("{prefix}{name}"), name]));
             schema.retain(|column| {
                 !excluded.matches(column.name()) && !excluded.matches(&format!("{prefix}{}", column.name()))
             });
@@ -91,8 +97,13 @@ impl Pipeline {
         if names.is_empty() {
             return misuse("`features.exclude` leaves no feature");
         }
-        Ok(Self { recipe, windowing, names, chain, extractors })
+        let warnings = unused_exclusions(&recipe.exclude, &offered);
+        Ok(Self { recipe, windowing, names, warnings, chain, extractors })
     }
+}
+
+fn unused_exclusions(patterns: &[String], features: &[String]) -> Vec<Warning> {
+    warnings_of(&Wildcards::unused("features.exclude", patterns, features.iter().map(String::as_str))).collect()
 }
 
 impl Cutting {

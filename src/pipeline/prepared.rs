@@ -1,7 +1,7 @@
 //! A whole feature table in memory, from recordings or from a table, with what is known of how it was made.
 
 use super::losses::{self, Totals};
-use super::{Cutting, Pipeline, Recipe};
+use super::{Cutting, Pipeline, Recipe, unused_exclusions};
 use crate::config::{Config, Placement, misuse};
 use crate::console::{Console, warnings_of};
 use crate::input::{Input, are_simulated};
@@ -73,8 +73,11 @@ impl Prepared {
             Data::Table(loaded) => loaded,
             _ => bail!("{name} is of a kind that this command cannot use"),
         };
-        let warnings = warnings_of(&loaded.notes).collect();
+        let mut warnings: Vec<_> = warnings_of(&loaded.notes).collect();
         let (mut table, provenance) = shards::assemble(&name, loaded)?;
+        let mut patterns = config.features.exclude.clone();
+        patterns.retain(|pattern| provenance.as_ref().is_none_or(|known| !known.recipe.exclude.contains(pattern)));
+        warnings.extend(unused_exclusions(&patterns, table.names()));
         let excluded = Wildcards::new(&config.features.exclude);
         table.retain_columns(|name| !excluded.matches(name));
         if table.names().is_empty() {
@@ -116,6 +119,7 @@ impl Prepared {
             Ok(())
         })?;
         let (mut table, mut warnings) = (FeatureTable::new(pipeline.names.clone(), rows, values)?, outcome.warnings);
+        warnings.extend(pipeline.warnings.clone());
         if cutting.placement == Placement::UciHar {
             let order = published_order(&name, table.rows())?;
             let width = signals.len() / order.len();

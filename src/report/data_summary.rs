@@ -1,6 +1,6 @@
 //! What a run was given.
 
-use super::{count, percent};
+use super::{count, counted, percent};
 use crate::config::{Placement, word};
 use crate::pipeline::losses::Totals;
 use har_eval::Cohort;
@@ -57,9 +57,9 @@ impl DataSummary {
     pub fn sentence(&self) -> String {
         let parts = [
             Some(format!("{} {}people", count(self.subjects), if self.simulated { "simulated " } else { "" })),
-            self.recordings.map(|recordings| format!("{} recordings", count(recordings))),
+            self.recordings.map(|recordings| counted(recordings, "recording")),
             Some(format!("{} {}", count(self.windows), if self.recordings.is_some() { "windows" } else { "rows" })),
-            self.features.map(|features| format!("{} features", count(features))),
+            self.features.map(|features| counted(features, "feature")),
             Some(format!("{} classes", self.classes.len())),
         ];
         parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
@@ -67,9 +67,10 @@ impl DataSummary {
 
     pub fn time_sentence(&self) -> Option<String> {
         let (time, placement) = (self.time.as_ref()?, word(self.placement?));
+        let (unit_s, unit) = if time.recorded_s < 3600.0 { (60.0, "min") } else { (3600.0, "h") };
         Some(format!(
-            "{:.1} h recorded, {} of it unlabelled; windows placed by `{placement}`",
-            time.recorded_s / 3600.0,
+            "{:.1} {unit} recorded, {} of it unlabelled; windows placed by `{placement}`",
+            time.recorded_s / unit_s,
             percent(Some(time.unlabelled_s / time.recorded_s))
         ))
     }

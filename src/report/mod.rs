@@ -15,7 +15,7 @@ mod text_table;
 
 pub use data_summary::DataSummary;
 pub use evaluated::{Evaluated, Labels};
-pub use numbers::{NOT_DEFINED, count, figure, interval, percent, signed, with_interval};
+pub use numbers::{NOT_DEFINED, count, counted, figure, interval, percent, signed, with_interval};
 pub use run_folder::Run;
 pub use text_table::Table;
 
@@ -66,7 +66,7 @@ impl Report {
             }
         }
         if !results.iter().any(Evaluated::on_new_people) {
-            warnings.push(Warning::new("no-new-people", "no result is known to hold people out, so none says how the model does on someone new; use the `loso` split"));
+            warnings.push(Warning::new("no-new-people", "no result is known to hold people out, so none says how the model does on someone new; use the `loso` split, or give `har score` a `fold` column"));
         }
         let mut report = Self {
             format: FORMAT,

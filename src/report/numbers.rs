@@ -33,3 +33,7 @@ pub fn count(number: impl ToString) -> String {
 pub fn with_interval(value: f64, ci: Option<[f64; 2]>) -> String {
     format!("{value:.3} {}", interval(ci))
 }
+
+pub fn counted(number: usize, noun: &str) -> String {
+    format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
+}

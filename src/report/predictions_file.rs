@@ -4,6 +4,7 @@ use super::{Labels, Report};
 use anyhow::{Result, bail};
 use har_data::Records;
 use har_data::table::{ROW_COLUMNS, row_cells, write_csv_row};
+use har_eval::audit::Warning;
 use har_eval::{Cohort, Predictions};
 use har_features::{Origin, RowInfo};
 use ndarray::Array2;
@@ -64,7 +65,8 @@ fn whole_number(records: &Records, column: Option<usize>) -> Result<Option<u64>>
     }
 }
 
-pub fn read(path: &Path) -> Result<Vec<Group>> {
+/// The file's results, and a warning about columns that play no part.
+pub fn read(path: &Path) -> Result<(Vec<Group>, Option<Warning>)> {
     let mut records = Records::open(path, &["predicted", "subject"])?;
     let scored = records
         .header()
@@ -73,8 +75,30 @@ pub fn read(path: &Path) -> Result<Vec<Group>> {
         .filter_map(|(column, name)| Some((column, name.strip_prefix("score:")?.to_owned())));
     let (score_columns, classes): (Vec<usize>, Vec<String>) = scored.unzip();
     let [subject, site, recording, segment, bout, start, end, label] = ROW_COLUMNS.map(|name| records.column(name));
-    let [model, split, smoothing, fold, predicted, number] =
-        ["model", "split", "smoothing", "fold", "predicted", "row"].map(|name| records.column(name));
+    let further =
+        ["model", "split", "smoothing", "fold", "predicted", "row", "purged_from"].map(|name| records.column(name));
+    let [model, split, smoothing, fold, predicted, number, _] = further;
+    let known: Vec<usize> = ROW_COLUMNS
+        .map(|name| records.column(name))
+        .into_iter()
+        .chain(further)
+        .flatten()
+        .chain(score_columns.clone())
+        .collect();
+    let unused: Vec<&String> = records
+        .header()
+        .iter()
+        .enumerate()
+        .filter(|(column, name)| !known.contains(column) && !name.is_empty())
+        .map(|own| own.1)
+        .collect();
+    let warning = (!unused.is_empty()).then(|| {
+        let advice = "if one tells models or splits apart, name it `model` or `split`";
+        Warning::new(
+            "columns-skipped",
+            format!("the columns {:?} are not used; {advice}", &unused[..unused.len().min(16)]),
+        )
+    });
     if let Some((name, _)) =
         [("subject", subject), ("label", label), ("predicted", predicted.or(score_columns.first().copied()))]
             .iter()
@@ -97,6 +121,13 @@ pub fn read(path: &Path) -> Result<Vec<Group>> {
         let scores = scores.ok_or_else(|| {
             records.error("a score is empty, NaN or infinite; fill it in, or remove the score columns")
         })?;
+        if let Some(label) =
+            label.as_ref().filter(|label| predicted.is_none() && !classes.is_empty() && !classes.contains(label))
+        {
+            let message =
+                format!("has no column `score:{label}`, so that class could never win; add it, or fill in `predicted`");
+            return Err(records.error(message).into());
+        }
         let predicted = predicted.or_else(|| classes.get(har_models::best_class(ndarray::aview1(&scores))).cloned());
         let filled = |cell: Option<String>, name: &str| {
             cell.ok_or_else(|| records.error(format!("`{name}` is empty; fill it in")))
@@ -133,7 +164,7 @@ pub fn read(path: &Path) -> Result<Vec<Group>> {
         group.lines.iter_mut().for_each(|line| line.fold = ranks[line.fold]);
         group.lines.sort_by_key(|line| line.number);
     }
-    Ok(groups)
+    Ok((groups, warning))
 }
 
 /// Groups of lines as predictions for one set of rows.
@@ -141,6 +172,8 @@ pub struct Aligned {
     pub rows: Vec<RowInfo>,
     pub cohort: Cohort,
     pub predictions: Vec<Predictions>,
+    /// Some rows could be told apart only by their order.
+    pub by_order: bool,
 }
 
 /// Lines are the same row where their row columns agree. Where those do not tell rows apart, their order does.
@@ -151,6 +184,7 @@ pub fn align(groups: &[&Group]) -> Result<Aligned> {
     let (mut rows, mut known, mut row_lists) = (Vec::new(), HashMap::new(), Vec::new());
     let [named, segmented] =
         [all().all(|line| line.info.origin.recording.is_some()), all().all(|line| line.info.origin.segment.is_some())];
+    let mut by_order = false;
     for group in groups {
         let (mut seen, mut own) = (HashMap::<_, usize>::new(), Vec::new());
         for Line { info, .. } in &group.lines {
@@ -163,6 +197,7 @@ pub fn align(groups: &[&Group]) -> Result<Aligned> {
                 &info.label,
             );
             let repeat = *seen.entry(key.clone()).and_modify(|count| *count += 1).or_default();
+            by_order |= repeat > 0;
             if repeat > 0 && placed && named && segmented {
                 bail!("{} predicts {} twice; keep one prediction a window", group.labels, describe(info));
             }
@@ -199,7 +234,7 @@ pub fn align(groups: &[&Group]) -> Result<Aligned> {
         Predictions::new(&cohort, &entries, scores.as_ref().map(Array2::view))
     };
     let predictions = groups.iter().zip(row_lists).map(table).collect::<Result<_, _>>()?;
-    Ok(Aligned { rows, cohort, predictions })
+    Ok(Aligned { rows, cohort, predictions, by_order })
 }
 
 pub fn describe(row: &RowInfo) -> String {

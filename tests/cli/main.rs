@@ -3,6 +3,7 @@
 mod evaluation;
 mod exports;
 mod hapt_input;
+mod mistakes;
 mod prediction;
 mod reading;
 mod real_data;

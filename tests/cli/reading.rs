@@ -47,6 +47,19 @@ fn one_recording_in_any_dress_gives_the_same_features() {
         ),
         (dressed("t,ax,ay,az,gx,gy,gz\ns,g,g,g,rad/s,rad/s,rad/s", &|t, m| format!("{t},{}", cells(&m, 1.0))), ""),
         (timed("timestamp", &|ms| (1_700_000_000_000_000_123 + ms * 1_000_000).to_string()), ""),
+        (timed("", &|ms| format!("2024-03-31 01:59:{:02}.{:03}+01:00", ms / 1000, ms % 1000)), ""),
+        (timed("time", &|ms| format!("0 days 00:00:{:02}.{:03}000", ms / 1000, ms % 1000)), ""),
+        (
+            dressed("millis,AcX,AcY,AcZ,GyX,GyY,GyZ", &|t, m| format!("{},{}", (t * 1e3).round(), cells(&m, 1.0))),
+            "--set data.acc_unit=g --set data.gyro_unit=rad/s",
+        ),
+        (
+            clean
+                .replace("acc_", "field.linear_acceleration.")
+                .replace("gyro_", "field.angular_velocity.")
+                .into_bytes(),
+            "--set data.gravity=true",
+        ),
         (timed("time (min)", &|ms| (ms as f64 / 60e3).to_string()), ""),
         (
             timed("Date,Time", &|ms| {

@@ -114,11 +114,21 @@ pub fn open(path: &Path, options: &ReadOptions, rate_hz: f64) -> Result<Data, Er
         Some(kind) => kind == Kind::Recordings,
         None => uci::holds_raw(&tree) || !table::is_table(&tree, options),
     };
-    match (recordings, uci::holds_raw(&tree)) {
-        (false, _) => table::read(&tree, options).map(Data::Table),
-        (true, true) => uci::open_raw(&tree, options, rate_hz).map(Data::Recordings),
-        (true, false) => delimited::open(&tree, options, rate_hz).map(Data::Recordings),
+    let mut data = match (recordings, uci::holds_raw(&tree)) {
+        (false, _) => Data::Table(table::read(&tree, options)?),
+        (true, true) => Data::Recordings(uci::open_raw(&tree, options, rate_hz)?),
+        (true, false) => Data::Recordings(delimited::open(&tree, options, rate_hz)?),
+    };
+    let notes = match &mut data {
+        Data::Recordings(dataset) => &mut dataset.notes,
+        Data::Table(loaded) if loaded.parts.iter().all(|part| part.metadata.is_none()) => &mut loaded.notes,
+        // Our exports are read with the config of their recordings.
+        Data::Table(_) => return Ok(data),
+    };
+    if let Some(patterns) = options.exclude.as_ref().filter(|_| !tree.single) {
+        notes.extend(Wildcards::unused("data.exclude", patterns, tree.entries.iter().flat_map(tree::Entry::aliases)));
     }
+    Ok(data)
 }
 
 /// Opens delimited text that is still arriving. Its one source can be read once, and passes on each sample at once.

@@ -7,6 +7,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 const CHUNK: usize = 1024;
+/// In g and in rad/s: beyond the range of body-worn sensors, and below codes like -999.
+const EXTREME: f64 = 64.0;
 
 /// What was found in one recording.
 #[derive(Debug, Clone, Default)]
@@ -83,11 +85,13 @@ struct Levels {
     acc_squared: f64,
     weakest_squared: Option<f64>,
     gyro_squared: f64,
+    extreme: u64,
 }
 
 impl Levels {
     fn add(&mut self, sample: &Sample) {
         let squared = sample[0] * sample[0] + sample[1] * sample[1] + sample[2] * sample[2];
+        self.extreme += u64::from(sample.iter().fold(false, |any, value| any | (value.abs() > EXTREME)));
         // Loggers write zeros while asleep, which says nothing about units.
         if squared > 0.0 {
             (self.count, self.acc, self.acc_squared) =
@@ -102,12 +106,14 @@ impl Levels {
         let shaking = (self.acc_squared / self.count - acc * acc).sqrt();
         let acc_doubt = |why: &str| Some(format!("acceleration averages {acc:.3} g once converted, {why}"));
         match () {
-            () if acc > 3.5 => acc_doubt("which is too much: check `data.acc_unit`, and any offset and scale"),
+            () if acc > 3.5 => acc_doubt(
+                "which is too much: check `data.acc_unit`, any offset and scale, and codes for missing values",
+            ),
             () if gravity && acc < 0.6 => {
                 acc_doubt("where gravity alone gives 1: check `data.acc_unit`, or set `data.gravity = false`")
             }
             () if !gravity && acc > 0.8 && self.weakest_squared > Some(0.25) => {
-                acc_doubt("so it seems to include gravity: check `data.gravity`")
+                acc_doubt("so it seems to include gravity: if it does, set `data.gravity = true`")
             }
             () if gyro && turning > 12.0 => Some(format!(
                 "rotation averages {turning:.1} rad/s once converted, which is too much: check `data.gyro_unit`"
@@ -257,6 +263,14 @@ impl<'a> Emitter<'a> {
             for (levels, position) in levels.iter().zip(&self.source.positions) {
                 let name = format!("{} {}", reading.origin.recording.as_deref().unwrap_or(""), position.name);
                 let doubt = levels.doubt(position.gravity, position.gyro);
+                if levels.extreme > 0 && levels.extreme < levels.count as u64 / 10 {
+                    let message = format!(
+                        "{}: {} samples exceed {EXTREME} g or rad/s, and were kept; if the file has a code such as -999 for missing values, empty those cells",
+                        name.trim(),
+                        levels.extreme
+                    );
+                    reading.notes.push(Note { code: "extreme-values", message });
+                }
                 reading.notes.extend(
                     doubt.map(|doubt| Note { code: "unit-mismatch", message: format!("{}: {doubt}", name.trim()) }),
                 );

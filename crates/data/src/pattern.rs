@@ -1,6 +1,6 @@
 //! Wildcards for names, and patterns that take ids from paths.
 
-use crate::Error;
+use crate::{Error, Note};
 use regex_lite::{Regex, escape};
 use std::collections::BTreeMap;
 
@@ -12,6 +12,21 @@ impl Wildcards {
     /// Prepares the patterns.
     pub fn new(patterns: &[String]) -> Self {
         Self(patterns.iter().map(|pattern| pattern.to_lowercase().split('*').map(String::from).collect()).collect())
+    }
+
+    /// A note for each of the patterns of a setting that matches none of the names.
+    pub fn unused<'a>(key: &str, patterns: &[String], names: impl Iterator<Item = &'a str> + Clone) -> Vec<Note> {
+        let is_unused = |pattern: &&String| {
+            let alone = Self::new(std::slice::from_ref(pattern));
+            !names.clone().any(|name| alone.matches(name))
+        };
+        let note = |pattern| Note {
+            code: "settings-unused",
+            message: format!(
+                "{pattern:?} in `{key}` matches nothing; check its spelling, and use * for the rest of a name"
+            ),
+        };
+        patterns.iter().filter(is_unused).map(note).collect()
     }
 
     /// Whether any pattern matches the whole name.

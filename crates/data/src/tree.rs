@@ -93,6 +93,12 @@ impl Entry {
         self.name.rsplit('/').next().unwrap_or(&self.name)
     }
 
+    /// What `data.exclude` may call it: its path, those of its folders, and each name on the way.
+    pub fn aliases(&self) -> impl Iterator<Item = &str> + Clone {
+        let folders = self.name.match_indices('/').map(|(end, _)| &self.name[..end]);
+        folders.chain([self.name.as_str()]).chain(self.name.split('/'))
+    }
+
     /// In lower case, looking through `.gz`.
     pub fn extension(&self) -> String {
         let name = self.file_name().to_lowercase();

@@ -7,7 +7,7 @@ use crate::config::Config;
 use crate::console::{self, Console, warnings_of};
 use crate::input::{Input, are_simulated};
 use crate::pipeline::losses;
-use crate::report::{FORMAT, Table, count};
+use crate::report::{FORMAT, Table, count, counted};
 use anyhow::{Result, bail};
 use har_data::{Channels, Data, Dataset, Layout, Reading};
 use har_eval::audit::Warning;
@@ -16,6 +16,7 @@ use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
 
 const RECORDINGS_SHOWN: usize = 12;
+const FEATURES_SHOWN: usize = 12;
 
 #[derive(Serialize)]
 pub struct Recording {
@@ -51,6 +52,7 @@ pub struct Summary {
     pub classes: BTreeMap<String, f64>,
     /// The rows and features of a table.
     pub table: Option<[usize; 2]>,
+    feature_names: Vec<String>,
     pub recordings: Vec<Recording>,
     pub warnings: Vec<Warning>,
 }
@@ -76,6 +78,7 @@ impl Summary {
                     summary.subjects.extend(row.origin.subject.clone());
                     row.label.iter().for_each(|label| *summary.classes.entry(label.to_string()).or_default() += 1.0);
                 }
+                summary.feature_names = loaded.table.names().to_vec();
                 (summary.table, summary.warnings) =
                     (Some(loaded.table.values().dim().into()), warnings_of(&loaded.notes).collect());
             }
@@ -177,9 +180,9 @@ impl Summary {
                 format!("{}: a table of {} rows and {} features", self.source, count(rows), count(features))
             }
             None => format!(
-                "{}: {} recordings, {:.1} s, of which {:.1} s unlabelled",
+                "{}: {}, {:.1} s, of which {:.1} s unlabelled",
                 self.source,
-                self.recordings.len(),
+                counted(self.recordings.len(), "recording"),
                 total(|r| r.duration_s),
                 total(|r| r.unlabelled_s)
             ),
@@ -190,6 +193,10 @@ impl Summary {
                 .into_iter()
                 .chain(self.positions.iter().map(position)),
         );
+        if let Some(shown) = self.feature_names.chunks(FEATURES_SHOWN).next() {
+            let more = if shown.len() < self.feature_names.len() { ", and more; --json lists all" } else { "" };
+            facts.push(format!("Features: {}{more}", shown.join(", ")));
+        }
         facts.push(format!(
             "People: {}{}",
             if self.subjects.is_empty() { "not given".into() } else { count(self.subjects.len()) },

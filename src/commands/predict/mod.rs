@@ -145,6 +145,9 @@ pub fn run(arguments: &Predict, settings: &[String], console: Console) -> Result
             (Data::Table(_), _) if config.eval.smoothing != Smoothing::None => {
                 return misuse("smoothing needs recordings; use --set eval.smoothing=none for a table");
             }
+            (Data::Table(_), _) if arguments.bouts => {
+                return misuse("--bouts needs recordings; leave it out for a table");
+            }
             (Data::Table(loaded), _) => label_table(&file, loaded.table, &name, &mut labeller)?,
             _ => bail!("{name} is not a table, and the model was trained on one"),
         }

@@ -2,9 +2,10 @@
 
 use super::header::{Role, Sensor, Unit, is_foreign, role, sensor_of};
 use super::layouts::Evidence;
+use crate::text::time::{Unreadable, written_time};
 use crate::text::{Records, words};
-use crate::{Column, Columns, Error, Layout, some_of};
-use std::collections::BTreeMap;
+use crate::{Column, Columns, Error, Layout, Wildcards, some_of};
+use std::collections::{BTreeMap, BTreeSet};
 
 /// The three axes of one sensor.
 #[derive(Debug, Clone)]
@@ -45,12 +46,16 @@ impl Columns {
     }
 }
 
-pub fn roles(records: &Records, columns: Option<&Columns>, ignored: &[String]) -> Result<Vec<Role>, Error> {
-    let ignored = crate::Wildcards::new(ignored);
+pub fn roles(records: &Records, columns: Option<&Columns>, ignored: &Wildcards) -> Result<Vec<Role>, Error> {
     let own_role = |column: usize| {
         records.header.get(column).filter(|name| !ignored.matches(name)).map_or(Role::Unknown, |name| role(name))
     };
     let mut roles: Vec<Role> = (0..records.width).map(own_role).collect();
+    // A data frame's index has no name.
+    let is_time = |cell: &String| written_time(cell.as_bytes(), None) != Err(Unreadable::NotATime);
+    if records.header.first().is_some_and(String::is_empty) && records.sample.iter().all(|row| is_time(&row[0])) {
+        roles[0] = Role::Clock { rank: 2, unit: None };
+    }
     let mapped = columns
         .map(|columns| columns.resolve(&records.header, records.width))
         .transpose()
@@ -91,6 +96,23 @@ pub fn roles(records: &Records, columns: Option<&Columns>, ignored: &[String]) -
     }
     renamed.into_iter().for_each(|(column, new)| roles[column] = new);
     Ok(roles)
+}
+
+/// A column that says which sensor or device a row is from, and that keeps changing in the first rows.
+pub fn interleaving_column(records: &Records, roles: &[Role], ignored: &Wildcards) -> Option<usize> {
+    const SOURCES: &str =
+        "sensor device imu node unit tag mac address source location loc position pos placement side limb";
+    let interleaves = |&column: &usize| {
+        let (name, cells) = (words(&records.header[column]), || records.sample.iter().map(|row| row.get(column)));
+        let names_source = |word: &String| SOURCES.split(' ').any(|known| known == word);
+        let is_source =
+            name.iter().all(|word| names_source(word) || ["id", "name", "type", "no", "body"].contains(&word.as_str()));
+        let changes = cells().zip(cells().skip(1)).filter(|(a, b)| a != b).count();
+        let repeats = 2 * cells().collect::<BTreeSet<_>>().len() <= records.sample.len();
+        is_source && !name.is_empty() && changes > usize::from(name[0] != "sensor") && repeats
+    };
+    let is_free = |&column: &usize| roles[column] == Role::Unknown && !ignored.matches(&records.header[column]);
+    (0..records.header.len()).filter(is_free).find(interleaves)
 }
 
 /// For each id, the column that is best named for it.

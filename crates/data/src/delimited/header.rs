@@ -97,7 +97,7 @@ const GYRO_WORDS: &str = "gyro gyr gyros gyroscope gyroscopes gyrometer rotation
 const LINEAR_WORDS: &str =
     "linear lin user free without useracceleration useracc linearacceleration linearacc linacc freeacc";
 const GRAVITY_WORDS: &str = "gravity grav";
-const FILLER_WORDS: &str = "axis raw sensor data value values motion total rate rotation velocity vel with including g uncalibrated cal calibrated imu";
+const FILLER_WORDS: &str = "axis raw sensor data value values motion total rate rotation velocity vel with including g uncalibrated cal calibrated imu field";
 /// Other sensors, and the statistics that name the columns of a feature table.
 const FOREIGN_WORDS: &str = "mag magnetometer magnetic magn compass quat quaternion attitude orientation euler angle angles bias drift location gps \
     mean avg std sd var max min median mad energy entropy iqr rms skew skewness kurtosis correlation corr coeff freq jerk fft shape count counts";
@@ -182,14 +182,16 @@ fn unglue(word: &str) -> Option<[String; 2]> {
 
 pub fn role(name: &str) -> Role {
     let (words, unit) = words_and_unit(name);
-    if words.concat().strip_suffix(['x', 'y', 'z']) == Some("gf") {
-        let axis = usize::from(words.concat().as_bytes()[2] - b'x');
-        return Role::Axis {
-            sensor: Some(Sensor::Acc),
-            position: String::new(),
-            axis,
-            unit: Some(Unit::Acc(AccUnit::G)),
-        };
+    // Physics Toolbox writes gFx, and sketches for the MPU-6050 AcX and GyX.
+    if let [first, second, axis @ b'x'..=b'z'] = *words.concat().as_bytes()
+        && let Some((sensor, unit)) = match &[first, second] {
+            b"gf" => Some((Sensor::Acc, Some(Unit::Acc(AccUnit::G)))),
+            b"ac" => Some((Sensor::Acc, unit.filter(|unit| matches!(unit, Unit::Acc(_))))),
+            b"gy" => Some((Sensor::Gyro, unit.filter(|unit| matches!(unit, Unit::Gyro(_))))),
+            _ => None,
+        }
+    {
+        return Role::Axis { sensor: Some(sensor), position: String::new(), axis: usize::from(axis - b'x'), unit };
     }
     let split: Vec<String> = words.iter().flat_map(|word| unglue(word).map_or(vec![word.clone()], Vec::from)).collect();
     let (axes, rest): (Vec<String>, Vec<String>) = split.into_iter().partition(|word| among(word, "x y z"));
@@ -239,6 +241,9 @@ fn usual_spellings_are_recognised() {
         ("userAcceleration.x", Some(Sensor::Linear), "", None),
         ("rotationRate.x", Some(Sensor::Gyro), "", None),
         ("Linear Acceleration x (m/s^2)", Some(Sensor::Linear), "", metric),
+        ("AcX", Some(Sensor::Acc), "", None),
+        ("GyX", Some(Sensor::Gyro), "", None),
+        ("field.angular_velocity.x", Some(Sensor::Gyro), "", None),
         ("left_wrist_accel_x", Some(Sensor::Acc), "left_wrist", None),
     ] {
         assert_eq!(role(name), Role::Axis { sensor, position: position.into(), axis: 0, unit }, "{name}");

@@ -36,6 +36,9 @@ pub struct Timeline(Vec<(i128, i128, Option<Arc<str>>, u64)>);
 impl Timeline {
     /// Why these intervals seem not to be meant for a recording that covers this span.
     pub fn mismatch(&self, [first_ns, last_ns]: [i128; 2]) -> Option<String> {
+        if self.0.iter().map(|(start, end, ..)| end - start).max().is_some_and(|longest| longest < SECOND / 10) {
+            return Some("no interval of `data.labels_file` lasts 0.1 s in the unit of its clock; name their own unit, as in `start (s)`".into());
+        }
         let is_outside =
             |(start, end, ..): &&(i128, i128, _, u64)| 2 * (last_ns.min(*end) - first_ns.max(*start)) < end - start;
         let Some((start, end, _, line)) = self.0.iter().find(is_outside) else {
@@ -142,6 +145,14 @@ impl Intervals {
             self.all.iter().filter(applies).map(|interval| (interval.bounds.map(resolve), interval)).collect();
         own.sort_by_key(|(bounds, _)| *bounds);
         for (position, ([start, end], interval)) in own.iter().enumerate() {
+            let is_undated =
+                |bound: &Instant| matches!(bound, Instant::Absolute(time) if (0..86_400 * SECOND).contains(time));
+            if interval.bounds.iter().any(is_undated) && calendar_date(first_ns).is_some() {
+                let message = format!(
+                    "the time has no date, but the clock of {name} has; add the date, or write seconds from the first sample"
+                );
+                return Err(input_error(format!("{}, line {}", self.shown, interval.line), message));
+            }
             if end <= start || (position > 0 && own[position - 1].0[1] > *start) {
                 let message = format!(
                     "the interval ends before it starts, or overlaps another in {name}; correct it, or add a `recording` column"

@@ -196,6 +196,18 @@ impl Player<'_> {
         self.hand_over(tracks, &origin, emitter);
         let reading = emitter.reading(&origin);
         reading.notes.extend(tracks.iter().flat_map(|track| track.rows.records.notes()));
+        if let Some(column) = tracks[0].rows.timebase.column()
+            && reading.backward_jumps >= 3
+            && reading.duration_s <= (reading.backward_jumps + 1) as f64
+        {
+            let records = &tracks[0].rows.records;
+            let message = format!(
+                "{}: the clock in {} starts again every second or sooner; choose a whole one with `data.columns.time`, or set `data.clock = false` and `data.rate_hz`",
+                records.shown(),
+                records.column_name(column)
+            );
+            reading.notes.push(Note { code: "clock-backwards", message });
+        }
         let measured = reading
             .rates
             .rates_hz()

@@ -59,7 +59,7 @@ pub fn admitted<'a>(
         let wanted = pattern.as_ref().map_or(tree.single || extensions.contains(&entry.extension().as_str()), |p| {
             p.ids(&pattern_path(tree, entry)).is_some()
         });
-        wanted && !excluded.matches(&entry.name) && !excluded.matches(entry.file_name())
+        wanted && !entry.aliases().any(|name| excluded.matches(name))
     }))
 }
 

@@ -1,6 +1,6 @@
 //! Decides how one file is read: what the user states, then what the file says, then what its layout implies.
 
-use super::columns::{Triple, id_columns, roles, triples};
+use super::columns::{Triple, id_columns, interleaving_column, roles, triples};
 use super::header::{Role, names_motion};
 use super::layouts::{Evidence, describe, recognise};
 use super::timebase::Timebase;
@@ -8,7 +8,7 @@ use crate::pattern::PathPattern;
 use crate::text::number::Number;
 use crate::text::{Expectation, Records, words};
 use crate::tree::Reader;
-use crate::{AccUnit, Columns, Error, GyroUnit, Layout, Note, ReadOptions, TimeUnit, input_error, some_of};
+use crate::{AccUnit, Columns, Error, GyroUnit, Layout, Note, ReadOptions, TimeUnit, Wildcards, input_error, some_of};
 use std::collections::BTreeMap;
 
 #[derive(Debug, Clone)]
@@ -100,16 +100,9 @@ impl Plan {
             };
         }
         let by_layout = description.defaults.columns.take().filter(|_| !names_motion(&records.header));
-        let roles = roles(
-            records,
-            options.columns.as_ref().or(by_layout.as_ref()),
-            &[&options.ignore_columns, &description.defaults.ignore_columns]
-                .into_iter()
-                .flatten()
-                .flatten()
-                .cloned()
-                .collect::<Vec<_>>(),
-        )?;
+        let ignored = [&options.ignore_columns, &description.defaults.ignore_columns];
+        let ignored = Wildcards::new(&ignored.into_iter().flatten().flatten().cloned().collect::<Vec<_>>());
+        let roles = roles(records, options.columns.as_ref().or(by_layout.as_ref()), &ignored)?;
         let settings = merged(options, description.defaults);
         let mut path_ids = settings
             .pattern
@@ -132,13 +125,9 @@ impl Plan {
                 )),
             };
         }
-        if let Some(column) = records
-            .column("sensor")
-            .or(records.column("sensor_type"))
-            .filter(|&c| records.sample.iter().any(|row| row.get(c) != records.sample[0].get(c)))
-        {
+        if let Some(column) = interleaving_column(records, &roles, &ignored) {
             return Err(records.error(format!(
-                "mixes sensors by row, as {} shows; give each sensor its own file or its own columns",
+                "mixes sensors by row, as {} shows; give each sensor its own file or its own columns, or if that column means something else, list it in `data.ignore_columns`",
                 records.column_name(column)
             )));
         }

@@ -31,6 +31,10 @@ pub enum Timebase {
 const DECIMAL_UNITS: [TimeUnit; 4] =
     [TimeUnit::Seconds, TimeUnit::Milliseconds, TimeUnit::Microseconds, TimeUnit::Nanoseconds];
 
+/// A logger above this rate is as likely as one a thousand times faster; the lower holds where stamps look like dates.
+const SLOW_HZ: f64 = 2.1;
+const SLOW_EPOCH_HZ: f64 = 0.48;
+
 /// A unit in nanoseconds, as a factor and a power of ten.
 pub fn length(unit: TimeUnit) -> (i128, i32) {
     match unit {
@@ -151,6 +155,17 @@ impl Timebase {
             }
             if step.is_none() && !numbers(TimeUnit::Seconds).is_sorted() {
                 return Err("runs backwards; put the oldest row first".into());
+            }
+            if let (None, Some(guess)) = (unit.or(stated.time_unit), inferred().filter(|&guess| Some(guess) != epoch))
+                && DECIMAL_UNITS[1..].contains(&guess)
+                && let Some(rate_hz) = typical_step(&numbers(guess)).map(f64::recip)
+                && rate_hz > if epoch.is_some() { SLOW_EPOCH_HZ } else { SLOW_HZ } * 1000.0
+                && stated.rate_hz.is_none_or(|stated| (stated / rate_hz - 1.0).abs() > 0.5)
+            {
+                return Err(format!(
+                    "runs at {rate_hz:.0} Hz if it counts {guess}, or else at {:.2} Hz, which is below the limit of {MIN_RATE_HZ} Hz; set `data.time_unit`",
+                    rate_hz / 1000.0
+                ));
             }
             match unit.or(stated.time_unit).or_else(inferred) {
                 Some(TimeUnit::Samples) => return counter(),

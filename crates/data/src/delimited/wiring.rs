@@ -39,7 +39,8 @@ fn choose<'a>(plans: &'a [Plan], options: &ReadOptions) -> Vec<Choice<'a>> {
             (Some(total), ..) => (vec![total], stated != Some(false)),
             (_, Some(linear), Some(gravity), _) => (vec![linear, gravity], true),
             (.., Some(uncalibrated)) => (vec![uncalibrated], stated != Some(false)),
-            _ => (vec![linear?], false),
+            // ROS calls the total "linear", as opposed to angular.
+            _ => (vec![linear?], options.gravity == Some(true)),
         };
         let gyro = find(Sensor::Gyro);
         parts.extend(gyro);

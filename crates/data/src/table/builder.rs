@@ -12,6 +12,9 @@ use std::sync::Arc;
 /// Names of columns that keep the books. They would let a model recognise people or the order of collection.
 const BOOKKEEPING: &str = "index idx row rownumber rownum unnamed level fold split partition set subset window windowindex time timestamp \
     date datetime file filename path segment bout start end starts ends starttime endtime startsample endsample sample experiment exp run rep repetition";
+/// Words that keep the books only beside another of either list, as in `win_idx` and `t_start`.
+const COMPANIONS: &str =
+    "win t s ms sec seconds utc no nr num number sr serial stop begin subject participant patient trial session";
 
 /// The cells of one row, in whatever form a format holds them.
 pub trait Cells {
@@ -70,7 +73,9 @@ fn keeps_books(name: &str) -> bool {
     let plain: String =
         if words.first().is_some_and(|first| first == "unnamed") { words[0].clone() } else { words.concat() };
     let ends_as_id = words.last().is_none_or(|last| ["id", "uid", "uuid"].contains(&last.as_str()));
-    ends_as_id || name.starts_with("__index_level") || BOOKKEEPING.split_whitespace().any(|known| known == plain)
+    let among = |word: &str, list: &str| list.split_whitespace().any(|known| known == word);
+    let compound = words.len() > 1 && words.iter().all(|word| among(word, BOOKKEEPING) || among(word, COMPANIONS));
+    ends_as_id || compound || name.starts_with("__index_level") || among(&plain, BOOKKEEPING)
 }
 
 pub struct Builder<'a> {
@@ -133,8 +138,11 @@ impl<'a> Builder<'a> {
                 some_of(&header)
             ));
         }
-        let (ignored, header) =
-            (Wildcards::new(self.options.ignore_columns.as_deref().unwrap_or_default()), unique_names(header));
+        let (patterns, header) = (self.options.ignore_columns.as_deref().unwrap_or_default(), unique_names(header));
+        let ignored = Wildcards::new(patterns);
+        if self.names.is_empty() && !is_export(&header) {
+            self.notes.extend(Wildcards::unused("data.ignore_columns", patterns, header.iter().map(String::as_str)));
+        }
         let others = (0..header.len()).filter(|column| !chosen.values().any(|chosen| chosen == column));
         let is_feature = |&column: &usize| {
             roles[column] == Role::Unknown
@@ -188,7 +196,8 @@ impl<'a> Builder<'a> {
                 }
                 Ok(Some(value)) => format!("expected at most 1e100, found {value:e}; correct the cell"),
                 Ok(None) => {
-                    "expected a number, found an empty, NaN or infinite value; fill it in or remove the row".into()
+                    "expected a number, found an empty, missing, NaN or infinite value; fill it in or remove the row"
+                        .into()
                 }
                 Err(complaint) => complaint,
             };

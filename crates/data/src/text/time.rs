@@ -99,6 +99,12 @@ impl Scanner<'_> {
         }
     }
 
+    /// The whole days of a duration, as pandas and Python write it: `0 days 00:00:01.5`.
+    fn days(&mut self) -> Option<[Option<i64>; 2]> {
+        let days = self.digits().filter(|&(_, digits)| digits <= 4)?.0;
+        (self.word("days") || self.word("day")).then_some([Some(days); 2])
+    }
+
     fn time_of_day(&mut self, dated: bool) -> Option<i128> {
         let first = self.digits()?.0;
         let mark = self.mark(if dated { b":.-" } else { b":" })?;
@@ -135,10 +141,13 @@ impl Scanner<'_> {
     }
 }
 
-/// A date and time, or a time alone. Without an offset it is taken as UTC, so the computer's zone plays no part.
+/// A date and time, a time alone, or a duration. Without an offset it is taken as UTC, so the computer's zone plays no part.
 pub fn written_time(text: &[u8], order: Option<DateOrder>) -> Result<i128, Unreadable> {
     let mut scanner = Scanner(text);
-    let date = scanner.date();
+    let date = scanner.date().or_else(|| {
+        scanner = Scanner(text);
+        scanner.days()
+    });
     if date.is_some() {
         scanner.take(|byte| b"Tt _,".contains(byte));
     } else {

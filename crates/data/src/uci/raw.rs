@@ -84,7 +84,7 @@ pub fn open_raw(tree: &Tree, options: &ReadOptions, rate_hz: f64) -> Result<Data
     }
     for ((test, experiment, subject), Experiment { files, mut bouts }) in experiments {
         let name = recording_name(experiment, subject);
-        if files.iter().flatten().any(|file| excluded.matches(&file.name) || excluded.matches(file.file_name())) {
+        if files.iter().flatten().flat_map(Entry::aliases).any(|name| excluded.matches(name)) {
             left_out.push(name);
             continue;
         }
