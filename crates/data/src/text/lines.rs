@@ -54,11 +54,6 @@ impl Lines {
 
     /// Never waits for input beyond the end of the line, so that live input is not held up.
     pub fn next(&mut self) -> Result<Option<&[u8]>, Error> {
-        Ok(self.next_with_slack()?.map(|(bytes, length)| &bytes[..length]))
-    }
-
-    /// The next line's length, and its bytes with whatever lies behind them, for parsers that read several at a time.
-    pub fn next_with_slack(&mut self) -> Result<Option<(&[u8], usize)>, Error> {
         let mut searched = 0;
         loop {
             if !self.unread.is_empty() && std::mem::take(&mut self.after_cr) && self.buffer[self.unread.start] == b'\n'
@@ -77,7 +72,7 @@ impl Lines {
                 self.after_cr = self.buffer[start + length] == b'\r';
                 self.unread.start += length + 1;
                 self.number += 1;
-                return Ok(Some((&self.buffer[start..], length)));
+                return Ok(Some(&self.buffer[start..start + length]));
             }
             if self.fill()? == 0 {
                 let rest = std::mem::take(&mut self.unread);
@@ -85,7 +80,7 @@ impl Lines {
                     return Ok(None);
                 }
                 (self.number, self.ended) = (self.number + 1, false);
-                return Ok(Some((&self.buffer[rest.start..], rest.len())));
+                return Ok(Some(&self.buffer[rest]));
             }
         }
     }

@@ -1,6 +1,5 @@
 //! The UCI data sets: HAPT's raw recordings, the published tables, and where the published windows lie.
 
-mod fraction;
 mod published;
 mod raw;
 
@@ -68,13 +67,10 @@ pub fn published_windows() -> Vec<PublishedWindow> {
 /// Reads lines of exactly `width` numbers between spaces. `take` may refuse a row with a message.
 fn read_numbers(entry: &Entry, width: usize, mut take: impl FnMut(&[f64]) -> Result<(), String>) -> Result<(), Error> {
     let (mut lines, mut row) = (Lines::new(entry.open()?, &entry.shown, None)?, Vec::with_capacity(width));
-    while let Some((bytes, end)) = lines.next_with_slack()? {
-        let mut rest = bytes[..end].trim_ascii_start();
+    while let Some(line) = lines.next()? {
+        let mut rest = line.trim_ascii();
         row.clear();
-        while !rest.is_empty()
-            && let Some((value, length)) = fraction::parse(&bytes[end - rest.len()..])
-                .filter(|&(_, length)| rest.get(length).map_or(length == rest.len(), u8::is_ascii_whitespace))
-                .or_else(|| fast_float2::parse_partial::<f64, _>(rest).ok())
+        while let Ok((value, length)) = fast_float2::parse_partial::<f64, _>(rest)
             && value.abs() < 1e9
             && rest.get(length).is_none_or(u8::is_ascii_whitespace)
         {
