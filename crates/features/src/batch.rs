@@ -1,10 +1,9 @@
-//! Runs the kernels over one register's worth of windows, in the schema's order.
+//! Takes one register's worth of windows from frames to rows of features.
 
-use crate::kernels::fourier::{self, Fourier};
-use crate::kernels::moments::{self, Moments};
 use crate::kernels::shape::Shape;
-use crate::kernels::{Lanes, MAX_LANES, autoregression, dot, ln, order, splat, transpose, vectorised};
-use crate::schema::{BANDS, LOG_FLOOR, band_range};
+use crate::kernels::{Lanes, MAX_LANES, dot, ln, splat, transpose, vectorised};
+use crate::schema::LOG_FLOOR;
+use crate::summaries::{Summaries, frequency_slots, time_slots};
 use crate::{Extractor, Family};
 use fearless_simd::prelude::*;
 use har_signal::Frame;
@@ -20,19 +19,13 @@ const VECTORS: usize = 5;
 const MAGNITUDES: usize = 16;
 
 pub struct Batch<'a, S: Simd> {
-    series: Vec<Lanes<S>>,
-    spectra: Vec<Lanes<S>>,
-    fourier: Fourier<'a, S>,
-    shape: Option<Shape<S>>,
-    summaries: Summaries<'a, S>,
-}
-
-/// Collects the values of a batch, and owns the scratch that summarising a series needs.
-struct Summaries<'a, S: Simd> {
     simd: S,
     plan: &'a Extractor,
+    series: Vec<Lanes<S>>,
+    summaries: Summaries<'a, S>,
+    shape: Option<Shape<S>>,
+    /// Every value that a column can ask for, in the schema's order.
     slots: Vec<Lanes<S>>,
-    scratch: Vec<Lanes<S>>,
 }
 
 /// One more than the length, or every series would compete for the same cache sets.
@@ -44,25 +37,24 @@ fn series_from<T, const AXES: usize>(all: &[T], first: usize, len: usize) -> [&[
     std::array::from_fn(|axis| &all[(first + axis) * stride(len)..][..len])
 }
 
-/// Slots as one row of axes for each statistic.
-fn by_statistic<T, const AXES: usize, const COUNT: usize>(slots: &mut [T]) -> &mut [[T; AXES]; COUNT] {
-    slots.as_chunks_mut().0.first_chunk_mut().expect("the slots were just added")
+fn take<'a, T>(slots: &mut &'a mut [T], count: usize) -> &'a mut [T] {
+    slots.split_off_mut(..count).expect("the slots were counted")
 }
 
 impl<'a, S: Simd> Batch<'a, S> {
     pub fn new(simd: S, plan: &'a Extractor) -> Self {
-        let (zero, len) = (splat(simd, 0.0), plan.len);
         Self {
-            series: vec![zero; (MAGNITUDES + VECTORS) * stride(len)],
-            spectra: vec![zero; 3 * stride(len / 2)],
-            fourier: Fourier::new(simd, &plan.fourier),
-            shape: plan.needs(Family::Shape).then(|| Shape::new(simd, len)),
-            summaries: Summaries { simd, plan, slots: Vec::new(), scratch: vec![zero; 2 * order::padded_len(len)] },
+            simd,
+            plan,
+            series: vec![splat(simd, 0.0); (MAGNITUDES + VECTORS) * stride(plan.len)],
+            summaries: Summaries::new(simd, plan),
+            shape: plan.needs(Family::Shape).then(|| Shape::new(simd, plan.len)),
+            slots: Vec::new(),
         }
     }
 
     pub fn run(&mut self, windows: &[&[Frame]], out: &mut [f64]) {
-        let width = self.summaries.plan.schema.columns().len();
+        let width = self.plan.schema.columns().len();
         for (windows, out) in windows.chunks(Lanes::<S>::LEN).zip(out.chunks_mut(Lanes::<S>::LEN * width)) {
             self.load(windows);
             self.compute();
@@ -72,7 +64,7 @@ impl<'a, S: Simd> Batch<'a, S> {
 
     /// Transposes frames into series, and adds their magnitudes. Spare lanes repeat the last window.
     fn load(&mut self, windows: &[&[Frame]]) {
-        let (simd, len) = (self.summaries.simd, self.summaries.plan.len);
+        let (simd, len) = (self.simd, self.plan.len);
         let windows: [&[Frame]; MAX_LANES] = std::array::from_fn(|lane| &windows[lane.min(windows.len() - 1)][..len]);
         let series = self.series.as_mut_slice();
         vectorised!(simd, {
@@ -99,7 +91,7 @@ impl<'a, S: Simd> Batch<'a, S> {
 
     /// Transposes the schema's columns into rows.
     fn store(&self, windows: usize, rows: &mut [f64]) {
-        let Summaries { simd, plan, ref slots, .. } = self.summaries;
+        let Self { simd, plan, ref slots, .. } = *self;
         let (columns, lanes) = (plan.schema.columns(), Lanes::<S>::LEN);
         vectorised!(simd, {
             for (part, own) in columns.chunks(lanes).enumerate() {
@@ -124,121 +116,39 @@ impl<'a, S: Simd> Batch<'a, S> {
     }
 
     fn compute(&mut self) {
-        let (simd, plan) = (self.summaries.simd, self.summaries.plan);
-        let (len, gyro) = (plan.len, plan.schema.gyro);
-        let measured = |vector: &usize| gyro || *vector < GYRO;
-        let moving = || [BODY, JERK, GYRO, GYRO_JERK].into_iter().filter(measured);
-        self.summaries.slots.clear();
+        let (simd, plan, len, gyro) = (self.simd, self.plan, self.plan.len, self.plan.schema.gyro);
+        let measured = 0..if gyro { VECTORS } else { GYRO };
+        let moving = || measured.clone().filter(|&vector| vector != GRAVITY);
+        let spectral = |vector: usize| vector != GRAVITY && vector != GYRO_JERK;
+        let in_time = measured.len() * (time_slots(3) + time_slots(1));
+        let in_frequency = moving().filter(|&vector| spectral(vector)).count() * frequency_slots(3)
+            + moving().count() * frequency_slots(1);
+        self.slots.resize(in_time + in_frequency, splat(simd, 0.0));
+        let (mut in_time, mut in_frequency) = self.slots.split_at_mut(in_time);
         let mut means = [[splat(simd, 0.0); 3]; VECTORS];
-        for vector in (BODY..=GYRO_JERK).filter(measured) {
-            means[vector] = self.summaries.in_time::<3>(series_from(&self.series, 3 * vector, len));
+        for vector in measured.clone() {
+            let own = take(&mut in_time, time_slots(3));
+            let spectrum = take(&mut in_frequency, if spectral(vector) { frequency_slots(3) } else { 0 });
+            self.summaries.describe(&series_from::<_, 3>(&self.series, 3 * vector, len), own, spectrum);
+            means[vector].copy_from_slice(&own[..3]);
         }
         for vector in moving() {
-            let start = self.summaries.slots.len();
-            self.summaries.in_time::<1>(series_from(&self.series, MAGNITUDES + vector, len));
+            let (own, spectrum) = (take(&mut in_time, time_slots(1)), take(&mut in_frequency, frequency_slots(1)));
+            self.summaries.describe(&series_from::<_, 1>(&self.series, MAGNITUDES + vector, len), own, spectrum);
             if vector == BODY {
                 // The published gravity magnitude is a copy of the body's.
-                self.summaries.slots.extend_from_within(start..);
+                take(&mut in_time, time_slots(1)).copy_from_slice(own);
             }
         }
-        moving().filter(|&vector| vector != GYRO_JERK).for_each(|vector| self.in_frequency::<3>(3 * vector));
-        moving().for_each(|vector| self.in_frequency::<1>(MAGNITUDES + vector));
         let axes = [0, 1, 2].map(|axis| [0, 1, 2].map(|other| splat(simd, f64::from(axis == other))));
         for vector in moving().map(|vector| means[vector]).chain(axes) {
-            self.summaries.slots.push(if plan.needs(Family::Angle) {
-                angle(simd, vector, means[GRAVITY])
-            } else {
-                vector[0]
-            });
+            self.slots.push(if plan.needs(Family::Angle) { angle(simd, vector, means[GRAVITY]) } else { vector[0] });
         }
         if let Some(shape) = &mut self.shape {
             let (body, rotation) = (series_from(&self.series, 3 * BODY, len), series_from(&self.series, 3 * GYRO, len));
             shape.standardise(body, gyro.then_some(rotation), means[GRAVITY]);
-            shape.describe(&plan.hann, &mut self.fourier, &mut self.spectra, &mut self.summaries.slots);
+            shape.describe(&plan.hann, &mut self.summaries.fourier, &mut self.summaries.spectrum, &mut self.slots);
         }
-    }
-
-    fn in_frequency<const AXES: usize>(&mut self, first: usize) {
-        let Summaries { simd, plan, .. } = self.summaries;
-        if !plan.needs(Family::Spectrum) {
-            return self.summaries.skip(12 * AXES + 1 + if AXES == 3 { 3 * BANDS.len() } else { 0 });
-        }
-        let bins = plan.len / 2;
-        for (series, spectrum) in
-            series_from::<_, AXES>(&self.series, first, plan.len).into_iter().zip(self.spectra.chunks_mut(stride(bins)))
-        {
-            self.fourier.magnitudes(simd, series, 2.0 / plan.len as f64, &mut spectrum[..bins]);
-        }
-        let spectra = series_from::<_, AXES>(&self.spectra, 0, bins);
-        let (moments, maxima) = self.summaries.basics(spectra, true);
-        let peaks: [_; AXES] =
-            std::array::from_fn(|i| fourier::peak_and_mean_bin(simd, spectra[i], maxima[i], moments[i].mean));
-        let slots = &mut self.summaries.slots;
-        (0..2).for_each(|statistic| slots.extend(peaks.map(|peak| peak[statistic])));
-        (0..AXES).for_each(|i| slots.extend(moments::skewness_and_kurtosis(simd, spectra[i], &moments[i])));
-        if AXES == 3 {
-            vectorised!(simd, {
-                for spectrum in spectra {
-                    for band in BANDS {
-                        let band = &spectrum[band_range(band, bins)];
-                        slots.push(dot(simd, band, band) * (1.0 / band.len() as f64));
-                    }
-                }
-            })
-        }
-    }
-}
-
-impl<S: Simd> Summaries<'_, S> {
-    fn skip(&mut self, count: usize) {
-        self.slots.resize(self.slots.len() + count, splat(self.simd, 0.0));
-    }
-
-    /// Adds the nine summaries that time series and spectra share. Gives the moments and the maxima.
-    fn basics<const AXES: usize>(
-        &mut self,
-        axes: [&[Lanes<S>]; AXES],
-        ordered: bool,
-    ) -> ([Moments<S>; AXES], [Lanes<S>; AXES]) {
-        let (simd, len) = (self.simd, axes[0].len());
-        let (moments, first) = (axes.map(|x| moments::moments(simd, x)), self.slots.len());
-        self.skip(8 * AXES + 1);
-        // Five statistics of each axis, one of all axes, and three more of each.
-        let (before, rest) = self.slots[first..].split_at_mut(5 * AXES);
-        let (magnitude_area, after) = rest.split_at_mut(1);
-        let ([mean, std, mad, max, min], [energy, iqr, entropy]) =
-            (by_statistic::<_, AXES, 5>(before), by_statistic::<_, AXES, 3>(after));
-        for (i, (x, moments)) in axes.into_iter().zip(&moments).enumerate() {
-            (mean[i], std[i], mad[i], energy[i]) = (moments.mean, moments.std, moments.mad, moments.energy);
-            magnitude_area[0] += moments.mean_abs;
-            if ordered {
-                order::sort(simd, x, &mut self.scratch[..order::padded_len(len)]);
-                let sorted = &mut self.scratch[..len];
-                (min[i], max[i]) = (sorted[0], sorted[len - 1]);
-                iqr[i] = vectorised!(simd, { order::quantile::<S>(sorted, 0.75) - order::quantile::<S>(sorted, 0.25) });
-                entropy[i] = order::entropy(simd, sorted);
-            }
-        }
-        (moments, *max)
-    }
-
-    /// Adds a signal's features in time, and gives its mean.
-    fn in_time<const AXES: usize>(&mut self, axes: [&[Lanes<S>]; AXES]) -> [Lanes<S>; AXES] {
-        let (moments, _) = self.basics(axes, self.plan.needs(Family::Order));
-        if self.plan.needs(Family::Autoregression) {
-            for (x, moments) in axes.into_iter().zip(&moments) {
-                self.slots.extend(autoregression::burg(self.simd, x, moments, self.scratch.as_chunks_mut().0));
-            }
-        } else {
-            self.skip(4 * AXES);
-        }
-        match (axes.as_slice(), moments.as_slice()) {
-            (&[x, y, z], [a, b, c]) if self.plan.needs(Family::Correlation) => {
-                self.slots.extend(moments::correlations(self.simd, [x, y, z], [a, b, c]))
-            }
-            _ => self.skip(if AXES == 3 { 3 } else { 0 }),
-        }
-        std::array::from_fn(|i| moments[i].mean)
     }
 }
 

@@ -23,6 +23,7 @@ mod kernels;
 #[cfg(test)]
 mod reference;
 mod schema;
+mod summaries;
 mod table;
 #[cfg(test)]
 mod tests;

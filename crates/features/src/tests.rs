@@ -81,6 +81,23 @@ fn entropy_is_the_same_beside_windows_that_fill_other_bins() {
 }
 
 #[test]
+fn autoregression_is_accurate_however_predictable_a_window_and_its_neighbours_are() {
+    let smooth = |roughness: f64| {
+        let frame = |(time, rough): (usize, &Frame)| {
+            let v = [0, 1, 2].map(|axis| 1.0 + (0.05 * (time * (axis + 1)) as f64).sin() + rough.body()[axis]);
+            Frame::new(v, v, v, v, v)
+        };
+        noise(4, 128, roughness).iter().enumerate().map(frame).collect::<Vec<_>>()
+    };
+    let windows = [1.0, 1e-5, 0.1, 0.05, 0.035, 0.025, 0.02, 0.015, 0.01, 0.005, 0.002, 1e-3, 1e-4].map(smooth);
+    let mut schema = Schema::new(FeatureSet::Uci561, true);
+    schema.retain(|column| column.family() == Family::Autoregression);
+    for checked in 0..windows.len() {
+        assert_matches_reference(&schema, &windows.each_ref().map(Vec::as_slice), checked);
+    }
+}
+
+#[test]
 fn perfectly_predictable_windows_are_finite() {
     let alternating: Vec<Frame> =
         (0..128).map(|t| [if t % 2 == 0 { 1.0 } else { -1.0 }; 3]).map(|v| Frame::new(v, v, v, v, v)).collect();

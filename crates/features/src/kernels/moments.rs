@@ -50,15 +50,20 @@ pub fn moments<S: Simd>(simd: S, x: &[Lanes<S>]) -> Moments<S> {
 }
 
 /// Pearson's XY, XZ and YZ.
-pub fn correlations<S: Simd>(simd: S, [x, y, z]: [&[Lanes<S>]; 3], moments: [&Moments<S>; 3]) -> [Lanes<S>; 3] {
+pub fn correlations<S: Simd>(
+    simd: S,
+    [x, y, z]: [&[Lanes<S>]; 3],
+    means: [Lanes<S>; 3],
+    stds: [Lanes<S>; 3],
+) -> [Lanes<S>; 3] {
     vectorised!(simd, {
         let mut sums = [splat(simd, 0.0); 3];
         for ((&x, &y), &z) in x.iter().zip(y).zip(z) {
-            let (x, y, z) = (x - moments[0].mean, y - moments[1].mean, z - moments[2].mean);
+            let (x, y, z) = (x - means[0], y - means[1], z - means[2]);
             sums = [x.mul_add(y, sums[0]), x.mul_add(z, sums[1]), y.mul_add(z, sums[2])];
         }
         for (sum, (a, b)) in sums.iter_mut().zip([(0, 1), (0, 2), (1, 2)]) {
-            let (a, b) = (moments[a].std, moments[b].std);
+            let (a, b) = (stds[a], stds[b]);
             *sum = unless_flat(simd, a.min(b), *sum / (a * b * (x.len() - 1) as f64));
         }
         sums
