@@ -147,26 +147,26 @@ pub fn entropy<S: Simd>(simd: S, sorted: &mut [Lanes<S>]) -> Lanes<S> {
         if skipped == sorted.len() {
             return zero;
         }
-        // First pass: each value becomes the position at which its bin starts.
-        let (mut previous, mut start, mut position) = (lowest, zero, splat(simd, skipped as f64));
+        // First pass: each value becomes its rank within its bin. The lowest bin's ranks are kept below zero.
+        let (mut previous, mut rank) = (lowest, splat(simd, skipped as f64 - 2.0 * n));
         for value in &mut sorted[skipped..] {
             let bin = bin(simd, *value);
-            start = bin.simd_eq(previous).select(start, position);
-            (*value, previous, position) = (start, bin, position + one);
+            rank = bin.simd_eq(previous).select(rank + one, one);
+            (*value, previous) = (rank, bin);
         }
-        // Second pass, backwards: a bin ends where the next one starts.
-        let (mut end, mut next_start, mut product, mut exponent) = (position, position, one, zero);
+        // Second pass, backwards: the rank before a 1 is a bin's count.
+        let (mut count, mut next_rank, mut product, mut exponent) = (zero, one, one, zero);
         // Counts are at most 2^16, so 32 of them cannot overflow the product.
         for block in sorted[skipped..].rchunks(32) {
-            for &start in block.iter().rev() {
-                end = start.simd_eq(next_start).select(end, next_start);
-                next_start = start;
-                product *= start.simd_eq(zero).select(one, end - start);
+            for &rank in block.iter().rev() {
+                count = next_rank.simd_eq(one).select(rank, count);
+                next_rank = rank;
+                product *= count.max(one);
             }
             let (power, mantissa) = exponent_and_mantissa::<S>(product);
             (exponent, product) = (exponent + power, mantissa);
         }
-        let in_lowest = next_start.simd_eq(zero).select(end, next_start);
+        let in_lowest = count.simd_lt(zero).select(count + 2.0 * n, splat(simd, skipped as f64));
         let nats = in_lowest.mul_add(ln(simd, in_lowest), ln(simd, product));
         let bits = splat(simd, n.log2()) - nats.mul_add(std::f64::consts::LOG2_E, exponent) / n;
         in_lowest.simd_eq(n).select(zero, bits)
