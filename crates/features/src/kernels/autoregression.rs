@@ -58,42 +58,62 @@ fn from_autocorrelations<S: Simd>(simd: S, x: &[Lanes<S>], energy: Lanes<S>) -> 
         }
         recent = [value, recent[0], recent[1], recent[2]];
     }
-    // Times 0, 1, ... and n, n + 1, ...: the forward error then, and the backward error just before.
-    let mut head = [[x[0], zero], [x[1], x[0]], [x[2], x[1]], [x[3], x[2]]];
-    let mut tail = [[zero, x[n - 1]], [zero; 2], [zero; 2], [zero; 2]];
-    // The backward error just before time n needs the errors of the times before that.
-    let mut last = [[x[n - 3], x[n - 4]], [x[n - 2], x[n - 3]], [x[n - 1], x[n - 2]]];
-    let (mut a, mut least_power) = ([zero; ORDER], energy);
-    macro_rules! step {
-        ($($order:literal)*) => {$(
-            let (mut cross, mut square) = (r[$order + 1], r[0]);
-            for i in 0..$order {
-                // Row i + 1 of the autocorrelation matrix, times the filter and times its mirror image.
-                let (mut straight, mut mirrored) = (r[i + 1] * 2.0, r[$order - i] * 2.0);
-                for j in 0..$order {
-                    straight = a[j].mul_add(r[i.abs_diff(j)], straight);
-                    mirrored = a[j].mul_add(r[(i + j + 1).abs_diff($order)], mirrored);
-                }
-                (square, cross) = (a[i].mul_add(straight, square), a[i].mul_add(mirrored, cross));
+    let mut fit = Padded::<S> {
+        r,
+        head: [[x[0], zero], [x[1], x[0]], [x[2], x[1]], [x[3], x[2]]],
+        last: [[x[n - 3], x[n - 4]], [x[n - 2], x[n - 3]], [x[n - 1], x[n - 2]]],
+        tail: [[zero, x[n - 1]], [zero; 2], [zero; 2], [zero; 2]],
+        a: [zero; ORDER],
+        least_power: energy,
+    };
+    // Constant orders let the loops unroll into registers.
+    fit.step::<0>(simd);
+    fit.step::<1>(simd);
+    fit.step::<2>(simd);
+    fit.step::<3>(simd);
+    (fit.a, fit.least_power)
+}
+
+/// A fit to a series between zeros, from its autocorrelations `r`.
+struct Padded<S: Simd> {
+    r: [Lanes<S>; ORDER + 1],
+    /// Errors from time 0, up to time n - 1, and from time n: each forward error with the backward one before it.
+    head: [Errors<S>; ORDER],
+    last: [Errors<S>; ORDER - 1],
+    tail: [Errors<S>; ORDER],
+    a: Coefficients<S>,
+    least_power: Lanes<S>,
+}
+
+impl<S: Simd> Padded<S> {
+    #[inline(always)]
+    fn step<const KNOWN: usize>(&mut self, simd: S) {
+        let (Self { r, a, .. }, zero) = (&*self, splat(simd, 0.0));
+        let (mut cross, mut square, mut edge_power) = (r[KNOWN + 1], r[0], zero);
+        for i in 0..KNOWN {
+            // A row of the autocorrelation matrix, times the filter and times its mirror image.
+            let (mut straight, mut mirrored) = (r[i + 1] * 2.0, r[KNOWN - i] * 2.0);
+            for j in 0..KNOWN {
+                straight = a[j].mul_add(r[i.abs_diff(j)], straight);
+                mirrored = a[j].mul_add(r[(i + j + 1).abs_diff(KNOWN)], mirrored);
             }
-            let mut edge_power = zero;
-            for i in 0..=$order {
-                for [forward, backward] in [head[i], tail[i]] {
-                    cross -= forward * backward;
-                    edge_power += forward.mul_add(forward, backward * backward);
-                }
+            (square, cross) = (a[i].mul_add(straight, square), a[i].mul_add(mirrored, cross));
+        }
+        for time in 0..KNOWN + 1 {
+            for [forward, backward] in [self.head[time], self.tail[time]] {
+                cross -= forward * backward;
+                edge_power += forward.mul_add(forward, backward * backward);
             }
-            let power = square * 2.0 - edge_power;
-            let k = cross * -2.0 / power;
-            least_power = power.simd_ge(least_power).select(least_power, power);
-            extend::<S>(&mut a, $order, k);
-            shift::<S>(&mut head, k, zero);
-            let behind = shift::<S>(&mut last, k, zero);
-            shift::<S>(&mut tail, k, behind);
-        )*};
+        }
+        let power = square * 2.0 - edge_power;
+        let k = cross * -2.0 / power;
+        self.least_power = power.simd_ge(self.least_power).select(self.least_power, power);
+        extend::<S>(&mut self.a, KNOWN, k);
+        shift::<S>(&mut self.head, k, zero);
+        // The first of `last` goes wrong here, but that reaches `tail` only after the final order.
+        let behind = shift::<S>(&mut self.last, k, zero);
+        shift::<S>(&mut self.tail, k, behind);
     }
-    step!(0 1 2 3);
-    (a, least_power)
 }
 
 /// Raises a few errors by one order. `behind` is the new backward error before the first; gives that after the last.
