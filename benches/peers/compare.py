@@ -7,9 +7,13 @@ import time
 import warnings
 from collections.abc import Callable
 from pathlib import Path
+from statistics import median
 from typing import Any
 
-from measure import HAR, median_of, run
+from measure import HAR, run
+
+# The two sides take turns, so that a machine whose speed drifts slows both alike.
+ROUNDS = {"features": 15, "lda": 9, "svm": 3, "forest": 1}
 
 # Set before NumPy loads. A forced BLAS kernel would slow the peer down unfairly.
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", RAYON_NUM_THREADS="1")
@@ -45,26 +49,48 @@ def extractors(hapt: str) -> dict[str, float]:
     return {name: sorted(cost(job) for _ in range(3))[1] for name, job in jobs.items()}
 
 
+def peer(hapt: str, *models: str) -> Any:
+    script = Path(__file__).with_name("numpy_sklearn.py")
+    return json.loads(run(sys.executable, script, hapt, "--models", *models).output)
+
+
+def row(work: str, unit: str, times: list[tuple[float, float]], *cells: str) -> None:
+    """Medians over rounds of the peer's time and ours, and of their ratio, with its range."""
+    theirs, ours = (f"{median(side):.3g} {unit}" for side in zip(*times, strict=True))
+    ratios = [theirs / ours for theirs, ours in times]
+    ratio = f"{median(ratios):.1f} ({min(ratios):.1f} to {max(ratios):.1f})"
+    print(f"| {' | '.join([work, theirs, ours, ratio, *cells])} |", flush=True)
+
+
+def features(hapt: str) -> float:
+    """Prints the row of the 561 features, and gives our microseconds a window."""
+    times = []
+    for _ in range(ROUNDS["features"]):
+        ours = float(run("cargo", "bench", "-q", "--locked", "--bench", "on_recordings", "--", hapt).output)
+        found = peer(hapt)
+        times.append((1e6 * found["cpu_seconds"]["features"] / found["windows"], 1e6 * ours))
+    row("561 features, a window", "µs", times, "", "", "")
+    return median(ours for _, ours in times)
+
+
+def evaluation(hapt: str, model: str) -> None:
+    job = [HAR, "eval", "--data", hapt, "--set", "signal.preset=uci", "--set", f"eval.models={model}", "--json"]
+    times, speed_ups = [], []
+    for _ in range(ROUNDS[model]):
+        found = peer(hapt, model)
+        one, two = (run(*job, "--threads", threads) for threads in (1, 2))
+        times.append((sum(found["cpu_seconds"].values()), one.cpu_s))
+        speed_ups.append(one.wall_s / two.wall_s)
+    scores = f"{found['macro_f1'][f'{model}/loso']:.4f}, {json.loads(one.output)['results'][1]['macro_f1']:.4f}"
+    row(f"`har eval`, {model}", "s", times, scores, f"{median(speed_ups):.2f}", f"{one.peak_mb:.0f} MB")
+
+
 def main() -> None:
     hapt, models = str(Path(sys.argv[1]).resolve()), sys.argv[2:] or ["lda", "svm", "forest"]
-    bench = ["cargo", "bench", "-q", "--locked", "--bench", "on_recordings", "--", hapt]
-    window_us = 1e6 * sorted(float(run(*bench).output) for _ in range(5))[2]
-    peer_script = Path(__file__).with_name("numpy_sklearn.py")
-    peer = json.loads(run(sys.executable, peer_script, hapt, "--models", *models).output)
-    cpu, peer_us = peer["cpu_seconds"], 1e6 * peer["cpu_seconds"]["features"] / peer["windows"]
-    print("| Work | Peer | har | Ratio | LOSO macro-F1, peer and har | har's memory |\n|---|---|---|---|---|---|")
-    print(f"| 561 features, a window | {peer_us:.0f} µs | {window_us:.1f} µs | {peer_us / window_us:.1f} | | |")
-    job = [HAR, "eval", "--data", hapt, "--set", "signal.preset=uci", "--json"]
-    threads = []
+    print("| Work | Peer | har | Ratio | LOSO macro-F1, peer and har | Second thread | Memory |\n" + "|---" * 7 + "|")
+    window_us = features(hapt)
     for model in models:
-        repeats = {"lda": 9, "svm": 3, "forest": 1}[model]
-        one, two = (median_of(repeats, *job, "--set", f"eval.models={model}", "--threads", n) for n in (1, 2))
-        theirs = cpu["read"] + cpu["filter"] + cpu["features"] + cpu[model]
-        scores = f"{peer['macro_f1'][f'{model}/loso']:.4f}, {json.loads(one.output)['results'][1]['macro_f1']:.4f}"
-        cells = [f"{theirs:.1f} s", f"{one.cpu_s:.2f} s", f"{theirs / one.cpu_s:.1f}", scores, f"{one.peak_mb:.0f} MB"]
-        print(f"| `har eval`, {model} | {' | '.join(cells)} |", flush=True)
-        threads.append(f"{model} {one.wall_s / two.wall_s:.2f}")
-    print(f"\nSpeed-up from a second thread, in elapsed time: {', '.join(threads)}")
+        evaluation(hapt, model)
     ours_ns = 1e3 * window_us / 561
     print(f"\n| Extractor | ns a value | Ratio |\n|---|---|---|\n| har | {ours_ns:.1f} | |")
     for name, value_ns in extractors(hapt).items():
