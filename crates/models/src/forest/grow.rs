@@ -3,6 +3,7 @@
 use super::Node;
 use super::bins::{BINS, Bins, Column};
 use crate::examples::Training;
+use fearless_simd::{Level, dispatch};
 use rand::Rng;
 use rand_chacha::ChaCha8Rng;
 
@@ -31,8 +32,13 @@ struct Search {
     totals: Vec<Counts>,
     left: Vec<Counts>,
     codes: Vec<u8>,
+    /// For each occupied bin, the counts up to and including it, and the purity of a cut after it.
+    running: Vec<Counts>,
+    purities: [f32; BINS],
+    level: Level,
 }
 
+#[inline(always)]
 fn sum(values: Counts) -> f32 {
     ((values[0] + values[4]) + (values[2] + values[6])) + ((values[1] + values[5]) + (values[3] + values[7]))
 }
@@ -53,7 +59,7 @@ impl Search {
     /// The purity and last left code of the best cut, unless the column is constant here.
     fn best_cut(&mut self, column: &Column, members: &[Member], total: f32) -> Option<(f32, usize)> {
         if self.totals.len() == 1 {
-            self.scan(1, column, members, total)
+            dispatch!(self.level, _ => self.scan(1, column, members, total))
         } else {
             self.scan(self.totals.len(), column, members, total)
         }
@@ -68,27 +74,33 @@ impl Search {
             counts[code * groups * LANES + member.class as usize] += member.weight;
             seen[code] = 1;
         }
-        let (left, totals) = (&mut self.left[..groups], &self.totals[..groups]);
-        left.fill([0.0; LANES]);
-        let (mut best, mut previous) = ((f32::MIN, 0), None);
+        let (mut codes, mut found) = ([0u8; BINS], 0);
         for (word, flags) in seen.as_chunks::<64>().0.iter().enumerate() {
             // The multiplication packs eight flag bytes into eight bits.
             let pack = |bytes: &[u8; 8]| u64::from_le_bytes(*bytes).wrapping_mul(0x0102_0408_1020_4080) >> 56;
             let mut occupied = flags.as_chunks().0.iter().rev().fold(0, |bits, bytes| bits << 8 | pack(bytes));
             while occupied != 0 {
-                let code = word * 64 + occupied.trailing_zeros() as usize;
-                occupied &= occupied - 1;
-                if let Some(below) = previous.replace(code) {
-                    let purity = Self::purity(left, totals, total);
-                    best = if purity > best.0 { (purity, (below + code - 1) / 2) } else { best };
-                }
-                for (left, bin) in left.iter_mut().zip(&mut self.histogram[code * groups..]) {
-                    let bin = std::mem::take(bin);
-                    *left = std::array::from_fn(|i| left[i] + bin[i]);
-                }
+                codes[found % BINS] = (word * 64) as u8 + occupied.trailing_zeros() as u8;
+                (occupied, found) = (occupied & (occupied - 1), found + 1);
             }
         }
-        (best.0 > f32::MIN).then_some(best)
+        for group in 0..groups {
+            let mut left = [0.0; LANES];
+            for (&code, running) in codes[..found].iter().zip(self.running.chunks_exact_mut(groups)) {
+                let bin = std::mem::take(&mut self.histogram[usize::from(code) * groups + group]);
+                left = std::array::from_fn(|i| left[i] + bin[i]);
+                running[group] = left;
+            }
+        }
+        // Apart from the summing, this loop runs on several cuts at once.
+        let (purities, totals) = (&mut self.purities[..found - 1], &self.totals[..groups]);
+        for (purity, left) in purities.iter_mut().zip(self.running.chunks_exact(groups)) {
+            *purity = Self::purity(left, totals, total);
+        }
+        // Purities are positive, so their bits order them, and integers have a vector maximum.
+        let best = purities.iter().fold(0, |best, purity| best.max(purity.to_bits()));
+        let cut = purities.iter().position(|purity| purity.to_bits() == best)?;
+        Some((purities[cut], (usize::from(codes[cut]) + usize::from(codes[cut + 1]) - 1) / 2))
     }
 
     fn random_cut(&mut self, column: &Column, members: &[Member], total: f32, share: f64) -> Option<(f32, usize)> {
@@ -124,7 +136,15 @@ pub fn tree(bins: &Bins, training: &Training, splitter: Splitter, mut random: Ch
     });
     let mut all: Vec<Member> = all.filter(|member| member.weight > 0.0).collect();
     let zeros = vec![[0.0; LANES]; training.classes().div_ceil(LANES)];
-    let mut search = Search { histogram: zeros.repeat(BINS), totals: zeros.clone(), left: zeros, codes: Vec::new() };
+    let mut search = Search {
+        histogram: zeros.repeat(BINS),
+        running: zeros.repeat(BINS),
+        totals: zeros.clone(),
+        left: zeros,
+        codes: Vec::new(),
+        purities: [0.0; BINS],
+        level: Level::new(),
+    };
     let mut order: Vec<usize> = (0..bins.0.len()).collect();
     let (mut nodes, mut open, mut right) = (vec![Node::Pure(0)], vec![(0, all.as_mut_slice())], Vec::new());
     while let Some((node, members)) = open.pop() {
