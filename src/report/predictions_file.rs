@@ -74,17 +74,12 @@ pub fn read(path: &Path) -> Result<(Vec<Group>, Option<Warning>)> {
         .enumerate()
         .filter_map(|(column, name)| Some((column, name.strip_prefix("score:")?.to_owned())));
     let (score_columns, classes): (Vec<usize>, Vec<String>) = scored.unzip();
-    let [subject, site, recording, segment, bout, start, end, label] = ROW_COLUMNS.map(|name| records.column(name));
+    let row_columns = ROW_COLUMNS.map(|name| records.column(name));
+    let [subject, site, recording, segment, bout, start, end, label] = row_columns;
     let further =
         ["model", "split", "smoothing", "fold", "predicted", "row", "purged_from"].map(|name| records.column(name));
     let [model, split, smoothing, fold, predicted, number, _] = further;
-    let known: Vec<usize> = ROW_COLUMNS
-        .map(|name| records.column(name))
-        .into_iter()
-        .chain(further)
-        .flatten()
-        .chain(score_columns.clone())
-        .collect();
+    let known: Vec<usize> = row_columns.into_iter().chain(further).flatten().chain(score_columns.clone()).collect();
     let unused: Vec<&String> = records
         .header()
         .iter()

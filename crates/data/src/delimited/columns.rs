@@ -1,6 +1,6 @@
 //! Gives each column of a file its part: an axis of a sensor, a clock, or an id.
 
-use super::header::{Role, Sensor, Unit, is_foreign, role, sensor_of};
+use super::header::{Role, Sensor, Unit, among, is_foreign, role, sensor_of};
 use super::layouts::Evidence;
 use crate::text::time::{Unreadable, written_time};
 use crate::text::{Records, words};
@@ -104,9 +104,7 @@ pub fn interleaving_column(records: &Records, roles: &[Role], ignored: &Wildcard
         "sensor device imu node unit tag mac address source location loc position pos placement side limb";
     let interleaves = |&column: &usize| {
         let (name, cells) = (words(&records.header[column]), || records.sample.iter().map(|row| row.get(column)));
-        let names_source = |word: &String| SOURCES.split(' ').any(|known| known == word);
-        let is_source =
-            name.iter().all(|word| names_source(word) || ["id", "name", "type", "no", "body"].contains(&word.as_str()));
+        let is_source = name.iter().all(|word| among(word, SOURCES) || among(word, "id name type no body"));
         let changes = cells().zip(cells().skip(1)).filter(|(a, b)| a != b).count();
         let repeats = 2 * cells().collect::<BTreeSet<_>>().len() <= records.sample.len();
         is_source && !name.is_empty() && changes > usize::from(name[0] != "sensor") && repeats

@@ -46,7 +46,7 @@ pub enum Role {
     Unknown,
 }
 
-fn among(word: &str, list: &str) -> bool {
+pub fn among(word: &str, list: &str) -> bool {
     list.split(' ').any(|known| known == word)
 }
 

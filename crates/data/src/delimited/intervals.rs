@@ -2,7 +2,7 @@
 
 use super::header::{Role, Unit, role, words_and_unit};
 use super::timebase::{Timebase, epoch_unit, length, nanoseconds};
-use crate::text::time::{SECOND, Unreadable, calendar_date, written_time};
+use crate::text::time::{SECOND, Unreadable, calendar_date, is_undated, written_time};
 use crate::text::{Records, excerpt};
 use crate::{Error, ReadOptions, TimeUnit, input_error};
 use har_features::Origin;
@@ -145,9 +145,8 @@ impl Intervals {
             self.all.iter().filter(applies).map(|interval| (interval.bounds.map(resolve), interval)).collect();
         own.sort_by_key(|(bounds, _)| *bounds);
         for (position, ([start, end], interval)) in own.iter().enumerate() {
-            let is_undated =
-                |bound: &Instant| matches!(bound, Instant::Absolute(time) if (0..86_400 * SECOND).contains(time));
-            if interval.bounds.iter().any(is_undated) && calendar_date(first_ns).is_some() {
+            let lacks_date = |bound: &Instant| matches!(bound, Instant::Absolute(time) if is_undated(*time));
+            if interval.bounds.iter().any(lacks_date) && calendar_date(first_ns).is_some() {
                 let message = format!(
                     "the time has no date, but the clock of {name} has; add the date, or write seconds from the first sample"
                 );

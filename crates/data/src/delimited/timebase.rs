@@ -2,7 +2,7 @@
 
 use crate::text::Records;
 use crate::text::number::Decimal;
-use crate::text::time::{SECOND, Unreadable, proven_order, scaled_integer, written_time};
+use crate::text::time::{SECOND, Unreadable, is_undated, proven_order, scaled_integer, written_time};
 use crate::{DateOrder, Error, ReadOptions, TimeUnit};
 use har_signal::{MAX_RATE_HZ, MIN_RATE_HZ};
 
@@ -178,8 +178,7 @@ impl Timebase {
                 }
             }
         } else {
-            let undated =
-                |cell: &&[u8]| written_time(cell, None).is_ok_and(|time| (0..86_400 * SECOND).contains(&time));
+            let undated = |cell: &&[u8]| written_time(cell, None).is_ok_and(is_undated);
             let date = records.column("date").filter(|_| cells.iter().any(undated));
             let dates = records.sample.iter().filter_map(|row| row.get(date.unwrap_or(column)));
             let order = stated.date_order.or_else(|| dates.into_iter().find_map(|cell| proven_order(cell.as_bytes())));

@@ -2,7 +2,7 @@
 
 use super::{ROW_COLUMNS, is_export, unique_names};
 use crate::delimited::columns::id_columns;
-use crate::delimited::header::{Role, id_role};
+use crate::delimited::header::{Role, among, id_role};
 use crate::text::{clean_id, words};
 use crate::{Error, Note, ReadOptions, Wildcards, some_of};
 use har_features::{FeatureTable, Origin, RowInfo};
@@ -73,7 +73,6 @@ fn keeps_books(name: &str) -> bool {
     let plain: String =
         if words.first().is_some_and(|first| first == "unnamed") { words[0].clone() } else { words.concat() };
     let ends_as_id = words.last().is_none_or(|last| ["id", "uid", "uuid"].contains(&last.as_str()));
-    let among = |word: &str, list: &str| list.split_whitespace().any(|known| known == word);
     let compound = words.len() > 1 && words.iter().all(|word| among(word, BOOKKEEPING) || among(word, COMPANIONS));
     ends_as_id || compound || name.starts_with("__index_level") || among(&plain, BOOKKEEPING)
 }

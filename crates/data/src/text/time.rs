@@ -163,6 +163,11 @@ pub fn written_time(text: &[u8], order: Option<DateOrder>) -> Result<i128, Unrea
     Ok(i128::from(days.ok_or(Unreadable::NotATime)?) * 86_400 * SECOND + time - offset)
 }
 
+/// Whether a written time came without a date, and so fell on the first day.
+pub fn is_undated(nanoseconds: i128) -> bool {
+    (0..86_400 * SECOND).contains(&nanoseconds)
+}
+
 /// The order that a date proves by having a day above 12.
 pub fn proven_order(text: &[u8]) -> Option<DateOrder> {
     match Scanner(text).date()? {
